@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.18)
+project(galley VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(GALLEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GALLEY_WERROR "Treat warnings as errors" ON)
+
+# Assertions stay on in every build, so there is no build type that defines NDEBUG.
+add_compile_options(-g1 -Wall -Wextra -Wno-unused-parameter -Wformat=2 -Wno-format-nonliteral
+                    -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+add_compile_definitions(_GNU_SOURCE GALLEY_VERSION="${PROJECT_VERSION}")
+if(GALLEY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GALLEY_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O2 -fstack-protector-strong)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  expat
+  icu-i18n
+  icu-uc
+  libcrypto
+  libcurl
+  libpcre2-8
+  libsodium
+  sqlite3
+  yaml-0.1
+  zlib
+)
+
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(galley_core STATIC ${CORE_SOURCES})
+target_include_directories(galley_core PUBLIC src)
+target_link_libraries(galley_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_executable(galley src/cli/main.c)
+target_link_libraries(galley PRIVATE galley_core)
+install(TARGETS galley)
+
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(CMOCKA_FOUND)
+  enable_testing()
+  add_custom_target(unit_tests)
+  file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS tests/unit/*_test.c)
+  foreach(source ${TEST_SOURCES})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_include_directories(${name} PRIVATE tests/unit)
+    target_link_libraries(${name} PRIVATE galley_core PkgConfig::CMOCKA)
+    add_dependencies(unit_tests ${name})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+  endforeach()
+endif()

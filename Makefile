@@ -1,0 +1,4 @@
+.PHONY: all
+all:
+	@test -f build/build.ninja || cmake -S . -B build -G Ninja
+	@cmake --build build

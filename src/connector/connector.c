@@ -1,0 +1,129 @@
+/* connector.c: the parts of connections, targets and items that all connectors share. */
+#include "connector/connector.h"
+
+#include "base/limits.h"
+#include "format/json.h"
+#include "value/map.h"
+
+status connection_state(context *ctx, void **out, error *err)
+{
+    connection *link = ctx->connection;
+    status outcome = STATUS_OK;
+    pthread_mutex_lock(&link->lock);
+    if (!link->state && link->connector->connect)
+        outcome = link->connector->connect(ctx, &link->state, err);
+    *out = link->state;
+    pthread_mutex_unlock(&link->lock);
+    return outcome;
+}
+
+void connection_close(connection *link)
+{
+    if (link->state && link->connector->disconnect)
+        link->connector->disconnect(link->state);
+    link->state = NULL;
+}
+
+void item_fail(context *ctx, batch_item *item, text code, text message)
+{
+    item->state = ITEM_FAILED;
+    item->code = text_string(ctx->mem, text_clip(code, ERROR_CODE_BYTES - 1));
+    item->message = text_string(ctx->mem, text_clip(message, ERROR_MESSAGE_BYTES - 1));
+}
+
+void item_fail_with(context *ctx, batch_item *item, const error *cause)
+{
+    item_fail(ctx, item, text_of(cause->code), text_of(cause->message));
+}
+
+const char *connector_prefix(const connector_spec *connector)
+{
+    return connector->prefix ? connector->prefix : connector->name;
+}
+
+const action_spec *connector_action(const connector_spec *connector, text name)
+{
+    for (const action_spec *const *action = connector->actions; action && *action; action++)
+        if (text_is(name, (*action)->name))
+            return *action;
+    return NULL;
+}
+
+status target_open(context *ctx, const action_spec *action, value inputs, target *out, error *err)
+{
+    *out = (target){
+        .action = action,
+        .inputs = inputs,
+        .address = ctx->connection->name,
+        .safety = action->safety,
+        .records_max = action->records_max ? action->records_max : 1,
+        .bytes_max = LIMIT_RECORD_BYTES,
+        .concurrency = 1,
+    };
+    ctx->action = action;
+    TRY(fields_check(action->inputs, inputs, err));
+    return action->open ? action->open(ctx, out, err) : STATUS_OK;
+}
+
+/* The batch-wide inputs or the others, with their defaults. */
+static status pick_inputs(arena *mem, const action_spec *action, value given, bool batch_wide,
+                          value *out, error *err)
+{
+    map_builder picked = {.mem = mem};
+    for (const field_spec *field = action->inputs; field && field->name; field++) {
+        if (field->batch_wide != batch_wide)
+            continue;
+        value input = map_get(given, field->name);
+        if (input.kind == VALUE_NULL && field->default_json)
+            TRY(json_parse(mem, text_of(field->default_json), &input, err));
+        TRY(field_check(field, input, err));
+        if (input.kind != VALUE_NULL)
+            map_put(&picked, text_of(field->name), input);
+    }
+    *out = map_finish(&picked);
+    return STATUS_OK;
+}
+
+static status run_item(context *ctx, const target *t, value inputs, value *out, error *err)
+{
+    const action_spec *action = t->action;
+    if (action->compute)
+        return action->compute(t, ctx->mem, inputs, out, err);
+    if (!action->run)
+        return error_set(err, STATUS_INVALID, "%s works only inside a recipe", action->name);
+
+    batch_item item = {.inputs = inputs, .path = TEXT("")};
+    if (action->prepare)
+        TRY(action->prepare(t, ctx->mem, &item, err));
+    TRY(action->run(ctx, &(batch){.target = t, .items = &item, .count = 1, .wants_output = true},
+                    err));
+    if (item.state == ITEM_FAILED) {
+        error_format(err, STATUS_INVALID, "%s", item.message);
+        error_code(err, item.code);
+        return STATUS_INVALID;
+    }
+    if (item.state != ITEM_DONE)
+        return error_set(err, STATUS_IN_DOUBT, "the reply did not say how %s went", action->name);
+    *out = item.output;
+    return STATUS_OK;
+}
+
+status action_run_once(context *ctx, const action_spec *action, value inputs, value *out,
+                       error *err)
+{
+    value batch_wide = VALUE_NIL;
+    value own = VALUE_NIL;
+    TRY(pick_inputs(ctx->mem, action, inputs, true, &batch_wide, err));
+    TRY(pick_inputs(ctx->mem, action, inputs, false, &own, err));
+
+    const action_spec *caller = ctx->action;
+    target t;
+    status outcome = target_open(ctx, action, batch_wide, &t, err);
+    if (outcome == STATUS_OK) {
+        outcome = run_item(ctx, &t, own, out, err);
+        if (action->close)
+            action->close(&t);
+    }
+    ctx->action = caller;
+    return outcome;
+}

@@ -1,0 +1,86 @@
+/* context.h: all that a connector may ask of the job around it. One thread uses each. */
+#pragma once
+
+#include "os/clock.h"
+#include "value/value.h"
+
+typedef struct action_spec action_spec;
+typedef struct connection connection;
+typedef struct context context;
+typedef struct source source;
+
+/* The workspace's side of a context; any thread may call it. */
+typedef struct services {
+    const char *workspace; /* Absolute. Relative paths start here. */
+
+    /* Small values that outlive jobs and are shared between processes: a rotated token, uploads
+     * counted against a cap. They are kept per connection, encrypted, and durable on return.
+     * An absent one reads as null. */
+    status (*recall)(struct services *self, context *ctx, const char *name, value *out, error *err);
+    status (*remember)(struct services *self, context *ctx, const char *name, value kept,
+                       error *err);
+
+    /* Runs `work` while no other thread or process holds the connection's lock of this name. */
+    status (*exclusively)(struct services *self, context *ctx, const char *name,
+                          status (*work)(void *argument, error *err), void *argument, error *err);
+
+    /* The vendor's own count of its quota, as last seen. Cheap enough to call on every reply. */
+    void (*report_quota)(struct services *self, context *ctx, const char *name, int64_t used,
+                         int64_t limit);
+
+    status (*find_connection)(struct services *self, text prefix, text name, connection **out,
+                              error *err);
+} services;
+
+/* The job's side; see the context_ functions below. */
+typedef struct job_link {
+    const char *folder; /* For files that a retry will need. Make it before use. */
+    text seed;          /* Random, and the same in every attempt. */
+    status (*save_note)(struct job_link *self, context *ctx, value note, error *err);
+    status (*pin_file)(struct job_link *self, const char *path, error *err);
+    status (*open_own_stream)(struct job_link *self, value state, value cursor, source **out,
+                              error *err);
+    void (*warn)(struct job_link *self, const char *message);
+} job_link;
+
+/* From a step's `retry:`. */
+typedef struct retry_policy {
+    bool given;
+    int attempts;    /* In all, with the first. */
+    int64_t wait_us; /* Before the second; it grows from there. 0 for the connector's own. */
+} retry_policy;
+
+struct context {
+    arena *mem;
+    connection *connection;
+    const action_spec *action;
+    services *services;
+    job_link *job; /* NULL outside a job. */
+    const cancel *stop;
+    retry_policy retry;
+    uint64_t calls;       /* Add one for each data request, failed ones too. */
+    uint64_t setup_calls; /* Signing in and reading schemas, counted apart. */
+    void *batch;          /* The engine's. */
+};
+
+/* A stream that this action's `open_stream` will be asked to open with `state`. The state is
+ * stored with the job, so it must hold no secret. */
+value context_stream(context *ctx, value state);
+
+/* Opens any stream. Pass the source's `next` the context left in `*reader`, with a `mem` of your
+ * choice, and add up the calls it counts. */
+status context_open_stream(const context *ctx, value stream, value cursor, context *reader,
+                           source **out, error *err);
+
+/* Durably keeps where a long action has got to, such as a remote job's id. After a crash or a
+ * pause, the batch's unsettled items come back with the note. */
+status context_save_note(context *ctx, value note, error *err);
+
+/* A retry is refused if this file has changed since. */
+status context_pin_file(context *ctx, const char *path, error *err);
+
+/* Goes to the job's log and to the terminal. */
+void context_warn(context *ctx, const char *format, ...) PRINTF_LIKE(2);
+
+/* A UUID that is the same whenever this job sends the item with this path. */
+text context_idempotency_key(context *ctx, text item_path);

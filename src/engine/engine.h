@@ -1,0 +1,59 @@
+/* engine.h: runs a job, or resumes one. docs/architecture.md explains how. */
+#pragma once
+
+#include "recipe/recipe.h"
+#include "store/progress.h"
+
+typedef struct job_progress {
+    job_id id;
+    int64_t records[OUTCOME_COUNT];
+    cost cost;
+    uint64_t read, read_total; /* Through the outermost loop; the total is 0 if unknown. */
+} job_progress;
+
+/* Embed it in whatever the callbacks need. Any may be NULL. They are called one at a time. */
+typedef struct job_observer {
+    void (*progress)(struct job_observer *self, const job_progress *now); /* Ten times a second. */
+    void (*log)(struct job_observer *self, const log_row *line);
+    /* In a dry run, in place of each write. */
+    void (*would_write)(struct job_observer *self, const step *at, value inputs);
+} job_observer;
+
+/* What a job runs in. Several jobs may share all but the observer. */
+typedef struct job_host {
+    workspace *workspace;
+    store *store;
+    services *services;
+    job_observer *observer; /* May be NULL. */
+    const cancel *stop;     /* Pauses the job once the batches on the wire are back. */
+} job_host;
+
+typedef struct run_options {
+    value inputs;            /* From recipe_bind_inputs. */
+    const char *events_path; /* JSON lines, for a recipe that has events... */
+    value events;            /* ...or else a list of them. */
+    bool no_batch;
+    bool dry_run; /* Give it a store in memory. */
+} run_options;
+
+typedef struct retry_options {
+    bool latest;       /* Take the recipe as it now is on disk. */
+    bool force;        /* Also superseded records. */
+    bool only_settled; /* Of the unresolved records, only those with a verdict. */
+} retry_options;
+
+/* How one attempt ended. The store has the job's totals. */
+typedef struct job_result {
+    job_id id;
+    job_status status;
+    char message[ERROR_MESSAGE_BYTES];
+    cost cost; /* Of this attempt alone. */
+} job_result;
+
+/* These fail only if nothing ran. However the job itself ends, that is in `out`. */
+status engine_run(const job_host *host, const recipe *loaded, const run_options *options,
+                  job_result *out, error *err);
+
+/* Open the workspace in the job's own environment. */
+status engine_retry(const job_host *host, job_id id, const retry_options *options, job_result *out,
+                    error *err);
