@@ -1,0 +1,20 @@
+/* rate.h: spaces requests out evenly, so that no window of time holds more than its share. */
+#pragma once
+
+#include "base/text.h"
+#include "os/clock.h"
+
+/* Set `interval_us`, or leave it 0 for no limit. Threads share it. */
+typedef struct net_rate {
+    int64_t interval_us;
+    _Atomic int64_t next_us;
+} net_rate;
+
+/* "20/s", "100/10s", "600/min", "5000/h" or "100000/day", as the time between two requests. */
+bool net_rate_parse(text written, int64_t *interval_us);
+
+/* Waits for a turn. False if asked to stop first. */
+bool net_rate_wait(net_rate *rate, const cancel *stop);
+
+/* Gives nobody a turn for this long. */
+void net_rate_hold(net_rate *rate, int64_t duration_us);
