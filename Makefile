@@ -1,4 +1,48 @@
-.PHONY: all
-all:
-	@test -f build/build.ninja || cmake -S . -B build -G Ninja
+# The usual tasks. CMake and Ninja do the building, in build/.
+MAKEFLAGS += --no-print-directory
+.PHONY: all demo test test-unit test-e2e bench lint format clean test-tools configure
+
+all: configure
 	@cmake --build build
+
+configure:
+	@test -f build/build.ninja || { scripts/install-packages build && cmake -S . -B build -G Ninja; }
+
+demo:
+	@scripts/install-packages build
+	@$(MAKE) all
+	@examples/demo/run "$(CURDIR)/build/galley"
+
+test: test-tools
+	@$(MAKE) test-unit
+	@$(MAKE) test-e2e
+
+test-unit:
+	@scripts/test-unit
+
+test-e2e: all node_modules/.package-lock.json
+	@scripts/test-e2e
+
+# make bench ARGS="--scale 0.1 w1"
+bench:
+	@scripts/install-packages build bench
+	@$(MAKE) all
+	@node bench/run.js $(ARGS)
+
+lint: test-tools
+	@scripts/install-packages lint
+	@scripts/lint
+
+format: test-tools
+	@scripts/install-packages lint
+	@scripts/lint --fix
+
+clean:
+	rm -rf build
+
+test-tools:
+	@scripts/install-packages build test
+	@$(MAKE) node_modules/.package-lock.json
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts
