@@ -38,12 +38,24 @@ status yaml_parse(arena *mem, const char *name, text source, const yaml_node **o
 
 /* NULL if `map` is NULL, is not a map or lacks the key. */
 const yaml_node *yaml_get(const yaml_node *map, const char *key);
+const yaml_node *yaml_key(const yaml_node *map, const char *key); /* The key's own node. */
+
+/* Whether the node is absent, empty or `null`. */
+bool yaml_is_null(const yaml_node *node);
 
 /* The node as plain data, with no formulas. */
 value yaml_value(arena *mem, const yaml_node *node);
 
 /* The place of a byte of the scalar's text, as nearly as its quoting allows. */
 yaml_place yaml_place_within(const yaml_node *scalar, size_t offset);
+
+/* The place of a byte of the source; the second counts on from a place before it. */
+yaml_place yaml_place_of(const yaml_file *file, size_t offset);
+yaml_place yaml_place_after(yaml_place place, size_t offset);
+
+/* The line that holds a place, without its line break or a byte order mark. */
+text yaml_line(yaml_place place);
+size_t yaml_line_start(text source, size_t offset);
 
 /* Makes the message in `err` read "file:line:column: message", then the source line and a caret.
  * Gives its status. */
