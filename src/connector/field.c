@@ -20,6 +20,7 @@ const char *field_type_name(field_type type)
         [FIELD_ANY] = "any value",
         [FIELD_TEXT] = "text",
         [FIELD_INTEGER] = "a whole number",
+        [FIELD_NUMBER] = "a number",
         [FIELD_BOOL] = "true or false",
         [FIELD_DURATION] = "a duration such as 30s",
         [FIELD_NAMES] = "a name or a list of names",
@@ -73,6 +74,8 @@ static bool has_type(field_type type, value given)
         return given.kind == VALUE_TEXT || given.kind == VALUE_NUMBER;
     case FIELD_INTEGER:
         return text_to_int(value_as_text(given), &number);
+    case FIELD_NUMBER:
+        return given.kind == VALUE_NUMBER;
     case FIELD_BOOL:
         return given.kind == VALUE_BOOL;
     case FIELD_DURATION:

@@ -7,6 +7,7 @@ typedef enum field_type {
     FIELD_ANY,
     FIELD_TEXT,    /* A number is accepted, and read by its digits. */
     FIELD_INTEGER, /* So is a text that holds one. */
+    FIELD_NUMBER,
     FIELD_BOOL,
     FIELD_DURATION, /* "250ms", "30s", "5m", "2h", "1d", or a number of seconds. */
     FIELD_NAMES,    /* One text or a list of them. */

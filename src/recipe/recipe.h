@@ -101,8 +101,9 @@ typedef struct recipe_input {
 } recipe_input;
 
 typedef struct recipe {
-    const char *name, *project;
-    const char *path; /* Within the workspace, or absolute if outside it. */
+    const char *name, *project; /* The project is "default" outside recipes/<project>/. */
+    const char *description;    /* Or NULL. */
+    const char *path;           /* Within the workspace, or absolute if outside it. */
     const yaml_node *root;
     recipe_input *inputs;
     size_t input_count;
@@ -130,3 +131,10 @@ status recipe_load(arena *mem, workspace *space, const char *name, value pinned,
 
 /* Checks `given` against the recipe's inputs, reads text as their types, and adds defaults. */
 status recipe_bind_inputs(arena *mem, const recipe *loaded, value given, value *out, error *err);
+
+/* Where an action may stand in a recipe. */
+bool action_can_step(const action_spec *spec);
+bool action_can_trigger(const action_spec *spec);
+
+/* As recipes write it: "db.upsert", or "events". */
+const char *action_full_name(arena *mem, const connector_spec *connector, const action_spec *spec);

@@ -29,3 +29,29 @@ void workspace_close(workspace *space);
  * A connection's formulas are evaluated on first use, so that a recipe needs only the variables
  * and secrets of the connections it uses. Any thread may call this. */
 status workspace_connection(workspace *space, text prefix, text name, connection **out, error *err);
+
+/* A connection as galley.yaml declares it, with the environment merged in and nothing evaluated. */
+typedef struct declared_connection {
+    const char *name;
+    const connector_spec *connector;
+    const yaml_node *node;
+} declared_connection;
+
+size_t workspace_connection_count(const workspace *space);
+const declared_connection *workspace_connection_at(const workspace *space, size_t index);
+
+/* The connection of this name or, with no name, the only one that offers the actions of `prefix`.
+ */
+status workspace_find_connection(const workspace *space, text prefix, text name,
+                                 const declared_connection **out, error *err);
+
+/* Fails if a required setting is not written. It needs no variable or secret. */
+status workspace_check_connection(const declared_connection *declared, error *err);
+
+/* The connector of `prefix` that works without a connection, or NULL. */
+const connector_spec *workspace_plain_connector(const workspace *space, text prefix);
+
+/* Adds the recipe files in and below `folder` to a list that only this function has filled, in
+ * order of name. Tests, hidden files and a workspace's other YAML files are left out. */
+status recipe_files_list(arena *mem, const char *folder, const char ***paths, size_t *count,
+                         error *err);
