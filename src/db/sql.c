@@ -1,0 +1,63 @@
+/* sql.c: what is the same for every driver. */
+#include "db/sql.h"
+
+typedef struct row_list {
+    sql_rows base;
+    value *items;
+    size_t count;
+} row_list;
+
+status sql_do(sql_session *session, const char *sql, error *err)
+{
+    return sql_run(session, SQL_PLAIN(sql), NULL, err);
+}
+
+static status add_to_list(sql_rows *self, value row, error *err)
+{
+    row_list *list = (row_list *)self;
+    arena_push(self->mem, list->items, list->count, row);
+    return STATUS_OK;
+}
+
+status sql_list(sql_session *session, arena *mem, sql_statement statement, value *out, error *err)
+{
+    row_list list = {.base = {.mem = mem, .add = add_to_list}};
+    TRY(sql_run(session, statement, &list.base, err));
+    *out = value_list(list.items, list.count);
+    return STATUS_OK;
+}
+
+void sql_abandon(sql_session *session)
+{
+    const cancel *stop = session->stop;
+    session->stop = NULL;
+    error ignored;
+    if (!session->broken && session->driver->in_transaction(session) &&
+        sql_do(session, "ROLLBACK", &ignored) != STATUS_OK)
+        session->broken = true;
+    session->stop = stop;
+}
+
+void sql_close(sql_session *session)
+{
+    if (session)
+        session->driver->close(session);
+}
+
+const shape *sql_shape(arena *mem, const text *names, size_t count)
+{
+    map_builder unique = {.mem = mem};
+    for (size_t i = 0; i < count; i++) {
+        map_put(&unique, text_copy(mem, names[i]), VALUE_NIL);
+        for (size_t repeat = 2; unique.count == i; repeat++)
+            map_put(&unique, text_of(string_format(mem, "%.*s_%zu", TEXT_ARGS(names[i]), repeat)),
+                    VALUE_NIL);
+    }
+    return map_finish(&unique).map->shape;
+}
+
+value sql_text_value(arena *mem, text bytes)
+{
+    text copy = text_copy(mem, bytes);
+    return text_utf8_prefix(copy) == copy.len ? value_text(copy) : value_bytes(copy);
+}

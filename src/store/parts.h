@@ -1,0 +1,27 @@
+/* parts.h: what the parts of the store do inside one another's transactions. Private. */
+#pragma once
+
+#include "store/progress.h"
+#include "store/txn.h"
+
+/* Renews the lease, or fails the transaction if it is not the newest. */
+void jobs_hold(txn *t, lease held);
+
+/* Fails the transaction unless the job exists and no live process holds it. */
+void jobs_require_idle(txn *t, job_id id);
+
+void jobs_add_step(txn *t, job_id id, const step_row *spent);
+void jobs_add_records(txn *t, job_id id, const int64_t counts[OUTCOME_COUNT]);
+void jobs_end_attempt(txn *t, job_id id, job_status state, const char *message);
+
+void usage_add_step(txn *t, job_id id, const step_row *spent);
+
+/* Adds `change` to the jobs that ended as and when this one did, if it has ended. */
+void usage_count_job(txn *t, job_id id, int change);
+
+void records_clear(txn *t, job_id id, text path);
+void records_put(txn *t, job_id id, const record_row *record);
+void records_supersede(txn *t, job_id id, const written_key *written);
+
+/* Reads the four columns that hold a cost. */
+cost cost_of_row(value row);

@@ -1,0 +1,110 @@
+/* schema.c: the migrations in order. A store's version is the number it has had. */
+#include "store/schema.h"
+
+#include "store/txn.h"
+
+static const char *const KEY_SCHEMA[] = {
+    "CREATE TABLE store_key (fingerprint TEXT NOT NULL)",
+    NULL,
+};
+
+static const char *const *const MIGRATIONS[] = {
+    KEY_SCHEMA,      /* 1 */
+    JOBS_SCHEMA,     /* 2 */
+    USAGE_SCHEMA,    /* 3 */
+    PROGRESS_SCHEMA, /* 4 */
+    RECORDS_SCHEMA,  /* 5 */
+    VAULT_SCHEMA,    /* 6 */
+};
+
+static status read_version(store *db, arena *mem, size_t *out, error *err)
+{
+    value rows = VALUE_NIL;
+    if (sql_list(db->writer, mem, SQL_PLAIN("PRAGMA user_version"), &rows, err) != STATUS_OK)
+        return store_blame(db, err);
+    *out = (size_t)value_as_int(value_at_path(rows, TEXT("0.user_version")), 0);
+    if (*out > COUNT_OF(MIGRATIONS))
+        return error_set(err, STATUS_INVALID,
+                         "the store %s is of format %zu, but this release of Galley knows only up "
+                         "to %zu; upgrade Galley",
+                         db->path, *out, COUNT_OF(MIGRATIONS));
+    return STATUS_OK;
+}
+
+static status run_all(store *db, const char *const *statements, error *err)
+{
+    for (; *statements; statements++)
+        if (sql_do(db->writer, *statements, err) != STATUS_OK)
+            return store_blame(db, err);
+    return STATUS_OK;
+}
+
+/* An empty file has nothing to roll back to, so it goes without a journal and its two syncs. */
+static status start_log(store *db, arena *mem, error *err)
+{
+    value rows = VALUE_NIL;
+    if (sql_list(db->writer, mem, SQL_PLAIN("PRAGMA page_count"), &rows, err) != STATUS_OK)
+        return store_blame(db, err);
+    if (value_as_int(value_at_path(rows, TEXT("0.page_count")), 0) == 0)
+        TRY(run_all(db, (const char *[]){"PRAGMA journal_mode = MEMORY", NULL}, err));
+    return run_all(db, (const char *[]){"PRAGMA journal_mode = WAL", NULL}, err);
+}
+
+static status choose_key(store *db, arena *mem, error *err)
+{
+    key_load(&db->key, db->folder, TEXT(""));
+    if (db->key.missing.status != STATUS_OK)
+        return error_set(err, STATUS_IO, "%s", db->key.missing.message);
+    value fingerprint = value_text(key_fingerprint(&db->key, mem));
+    if (sql_run(db->writer, SQL("INSERT INTO store_key VALUES ($1)", fingerprint), NULL, err))
+        return store_blame(db, err);
+    return STATUS_OK;
+}
+
+static status upgrade(store *db, arena *mem, error *err)
+{
+    size_t version = 0;
+    TRY(read_version(db, mem, &version, err)); /* Another process may have got here first. */
+    if (version == 0)
+        TRY(start_log(db, mem, err));
+    TRY(run_all(db, (const char *[]){"BEGIN IMMEDIATE", NULL}, err));
+    for (size_t i = version; i < COUNT_OF(MIGRATIONS); i++)
+        TRY(run_all(db, MIGRATIONS[i], err));
+    if (version == 0)
+        TRY(choose_key(db, mem, err));
+    const char *stamp = string_format(mem, "PRAGMA user_version = %zu", COUNT_OF(MIGRATIONS));
+    return run_all(db, (const char *[]){stamp, "COMMIT", NULL}, err);
+}
+
+static status prepare_store(store *db, arena *mem, error *err)
+{
+    static const char *const SETTINGS[] = {
+        "PRAGMA synchronous = NORMAL", /* txn.c syncs the commits that need it. */
+        "PRAGMA journal_size_limit = 16777216",
+        "PRAGMA secure_delete = OFF", /* What is private is encrypted. */
+        NULL,
+    };
+    size_t version = 0;
+    TRY(read_version(db, mem, &version, err));
+    TRY(run_all(db, SETTINGS, err));
+    if (version < COUNT_OF(MIGRATIONS)) {
+        TRY(store_lock_writer(db, err));
+        status upgraded = upgrade(db, mem, err);
+        sql_abandon(db->writer);
+        store_unlock_writer(db);
+        TRY(upgraded);
+    }
+    value rows = VALUE_NIL;
+    if (sql_list(db->writer, mem, SQL_PLAIN("SELECT fingerprint FROM store_key"), &rows, err))
+        return store_blame(db, err);
+    key_load(&db->key, db->folder, value_as_text(value_at_path(rows, TEXT("0.fingerprint"))));
+    return STATUS_OK;
+}
+
+status schema_migrate(store *db, error *err)
+{
+    arena mem = {0};
+    status outcome = prepare_store(db, &mem, err);
+    arena_free(&mem);
+    return outcome;
+}

@@ -1,0 +1,177 @@
+/* txn.c: transactions, and the flush that makes them durable.
+ *
+ * SQLite commits to its log without syncing. A transaction that must be durable then syncs the log
+ * here, after giving up the lock, so others write meanwhile and one flush covers them all.
+ */
+#include "store/txn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "value/codec.h"
+
+#define STORE_PAGE_BYTES (4 * MIB)
+
+typedef struct page {
+    sql_rows base;
+    value *rows;
+    size_t count, start_bytes;
+} page;
+
+static void check(txn *t, status outcome)
+{
+    if (outcome != STATUS_OK)
+        t->status = store_blame(t->db, t->err);
+}
+
+static txn begin_on_writer(store *db, const char *begin, error *err)
+{
+    txn t = {.db = db, .err = err, .status = store_lock_writer(db, err)};
+    t.now_us = clock_now_us();
+    if (txn_ok(&t)) {
+        t.session = db->writer;
+        txn_run(&t, SQL_PLAIN(begin));
+    }
+    return t;
+}
+
+txn txn_write(store *db, error *err)
+{
+    return begin_on_writer(db, "BEGIN IMMEDIATE", err);
+}
+
+txn txn_read(store *db, error *err)
+{
+    if (!db->path)
+        return begin_on_writer(db, "BEGIN", err);
+    txn t = {.db = db, .err = err, .now_us = clock_now_us()};
+    pthread_mutex_lock(&db->readers_lock);
+    if (db->idle_reader_count)
+        t.session = db->idle_readers[--db->idle_reader_count];
+    pthread_mutex_unlock(&db->readers_lock);
+    if (!t.session)
+        check(&t, store_open_session(db, &t.session, err));
+    txn_run(&t, SQL_PLAIN("BEGIN"));
+    return t;
+}
+
+static void give_back_reader(store *db, sql_session *reader)
+{
+    pthread_mutex_lock(&db->readers_lock);
+    bool kept = !reader->broken && db->idle_reader_count < STORE_IDLE_READERS_MAX;
+    if (kept)
+        db->idle_readers[db->idle_reader_count++] = reader;
+    pthread_mutex_unlock(&db->readers_lock);
+    if (!kept)
+        sql_close(reader);
+}
+
+/* Those who wait here while another flushes mostly find that the next flush has covered them. */
+static status flush_through(store *db, uint64_t commit, error *err)
+{
+    pthread_mutex_lock(&db->sync_lock);
+    if (db->log_fd < 0)
+        db->log_fd = open(string_format(&db->mem, "%s-wal", db->path), O_RDONLY | O_CLOEXEC);
+    if (db->synced < commit && !db->sync_errno) {
+        uint64_t committed = atomic_load(&db->commits);
+        if (db->log_fd >= 0 && fdatasync(db->log_fd) == 0)
+            db->synced = committed;
+        else
+            db->sync_errno = errno;
+    }
+    int cause = db->synced < commit ? db->sync_errno : 0;
+    pthread_mutex_unlock(&db->sync_lock);
+    if (cause)
+        return error_set(err, STATUS_IO, "cannot sync the store %s: %s", db->path, strerror(cause));
+    return STATUS_OK;
+}
+
+status txn_end(txn *t)
+{
+    store *db = t->db;
+    txn_run(t, SQL_PLAIN("COMMIT"));
+    arena_free(&t->scratch);
+    if (!t->session)
+        return t->status;
+    sql_abandon(t->session);
+    if (t->session != db->writer) {
+        give_back_reader(db, t->session);
+        return t->status;
+    }
+    uint64_t commit = atomic_fetch_add(&db->commits, 1) + 1;
+    store_unlock_writer(db);
+    return txn_ok(t) && t->durable && db->path ? flush_through(db, commit, t->err) : t->status;
+}
+
+void txn_each(txn *t, sql_statement statement, sql_rows *rows)
+{
+    if (txn_ok(t))
+        check(t, sql_run(t->session, statement, rows, t->err));
+}
+
+int64_t txn_run(txn *t, sql_statement statement)
+{
+    txn_each(t, statement, NULL);
+    return txn_ok(t) ? t->session->changed : 0;
+}
+
+value txn_rows(txn *t, arena *mem, sql_statement statement)
+{
+    value rows = value_list(NULL, 0);
+    if (txn_ok(t))
+        check(t, sql_list(t->session, mem, statement, &rows, t->err));
+    return rows;
+}
+
+static status add_to_page(sql_rows *self, value row, error *err)
+{
+    page *found = (page *)self;
+    arena_push(self->mem, found->rows, found->count, row);
+    self->enough = self->mem->held_bytes - found->start_bytes > STORE_PAGE_BYTES;
+    return STATUS_OK;
+}
+
+value txn_page(txn *t, arena *mem, sql_statement statement)
+{
+    page found = {.base = {.mem = mem, .add = add_to_page}, .start_bytes = mem->held_bytes};
+    txn_each(t, statement, &found.base);
+    return value_list(found.rows, found.count);
+}
+
+value txn_row(txn *t, arena *mem, sql_statement statement)
+{
+    value rows = txn_rows(t, mem, statement);
+    return rows.len ? rows.items[0] : VALUE_NIL;
+}
+
+value txn_seal(txn *t, text plain)
+{
+    text sealed = TEXT("");
+    if (txn_ok(t))
+        t->status = key_seal(&t->db->key, &t->scratch, plain, &sealed, t->err);
+    return value_bytes(sealed);
+}
+
+text txn_unseal(txn *t, arena *mem, value sealed)
+{
+    text plain = TEXT("");
+    if (txn_ok(t))
+        t->status = key_unseal(&t->db->key, mem, value_as_text(sealed), &plain, t->err);
+    return plain;
+}
+
+value txn_seal_value(txn *t, value plain)
+{
+    return txn_seal(t, value_encode(&t->scratch, plain));
+}
+
+value txn_unseal_value(txn *t, arena *mem, value sealed)
+{
+    text bytes = txn_unseal(t, mem, sealed);
+    value plain = VALUE_NIL;
+    if (txn_ok(t))
+        t->status = value_decode(mem, bytes, &plain, t->err);
+    return plain;
+}

@@ -1,0 +1,118 @@
+/* txn.h: the transactions that the parts of the store are written with. Private to src/store.
+ *
+ * Failure is sticky: once a statement fails, later ones do nothing and find no rows, and txn_end
+ * undoes the whole and says why. So a transition reads as a plain list of statements:
+ *
+ *     txn t = txn_write(db, err);
+ *     txn_run(&t, SQL("DELETE FROM notes WHERE job = $1", txn_int(&t, id)));
+ *     return txn_end(&t);
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "db/sql.h"
+#include "store/key.h"
+#include "store/store.h"
+
+enum {
+    STORE_IDLE_READERS_MAX = 4
+};
+
+struct store {
+    arena mem;
+    const char *folder, *path; /* NULL in memory. */
+    int lock_fd;
+    int64_t holder; /* Names this handle in leases. It locks that byte of the lock file. */
+
+    pthread_mutex_t write_lock;
+    sql_session *writer;
+    atomic_uint_fast64_t commits;
+
+    pthread_mutex_t sync_lock;
+    int log_fd;      /* The write-ahead log. */
+    uint64_t synced; /* How many of the commits are on the disk. */
+    int sync_errno;  /* A failed flush may have dropped pages, so no later one can be trusted. */
+
+    pthread_mutex_t readers_lock;
+    sql_session *idle_readers[STORE_IDLE_READERS_MAX];
+    size_t idle_reader_count;
+
+    store_key key;
+};
+
+typedef struct txn {
+    store *db;
+    sql_session *session;
+    arena scratch; /* Lasts until txn_end. */
+    int64_t now_us;
+    status status;
+    error *err;
+    bool durable; /* Set it to have txn_end return only once the commit is on the disk. */
+} txn;
+
+txn txn_write(store *db, error *err);
+txn txn_read(store *db, error *err); /* Sees one moment, and waits for no writer. */
+status txn_end(txn *t);
+
+static inline bool txn_ok(const txn *t)
+{
+    return t->status == STATUS_OK;
+}
+
+/* Fails the transaction for a reason of the caller's, unless it has failed already. */
+#define txn_fail(t, kind, ...)                                                                     \
+    ((void)(txn_ok(t) && ((t)->status = error_set((t)->err, (kind), __VA_ARGS__))))
+
+static inline value txn_int(txn *t, int64_t number)
+{
+    return value_int(&t->scratch, number);
+}
+
+/* NULL gives the empty text. */
+static inline value txn_string(const char *string)
+{
+    return value_text(text_of(string));
+}
+
+/* The value of a LIMIT clause, where 0 stands for none. */
+static inline value txn_limit(txn *t, size_t limit)
+{
+    return txn_int(t, limit && limit < INT64_MAX ? (int64_t)limit : INT64_MAX);
+}
+
+/* Gives the number of rows written. */
+int64_t txn_run(txn *t, sql_statement statement);
+
+/* A list of maps, whose texts end in a NUL. txn_page stops once it has a few megabytes. */
+value txn_rows(txn *t, arena *mem, sql_statement statement);
+value txn_page(txn *t, arena *mem, sql_statement statement);
+value txn_row(txn *t, arena *mem, sql_statement statement); /* The first, or null. */
+void txn_each(txn *t, sql_statement statement, sql_rows *rows);
+
+static inline const char *row_string(value row, const char *column)
+{
+    return map_text(row, column).ptr;
+}
+
+/* Whatever may hold users' data goes in and comes out through these, and rests encrypted.
+ * An unsealed text ends in a NUL. */
+value txn_seal(txn *t, text plain);
+text txn_unseal(txn *t, arena *mem, value sealed);
+value txn_seal_value(txn *t, value plain);
+value txn_unseal_value(txn *t, arena *mem, value sealed);
+
+/* Brings the schema up to date; see schema.c. */
+status schema_migrate(store *db, error *err);
+
+/* Whether the handle that took this name is still open, in any process. */
+bool store_holder_is_alive(const store *db, int64_t holder);
+
+status store_open_session(const store *db, sql_session **out, error *err);
+
+/* Takes and gives up the right to write, among threads and processes. */
+status store_lock_writer(store *db, error *err);
+void store_unlock_writer(store *db);
+
+/* Names the store in a driver's error, which becomes STATUS_IO. */
+status store_blame(const store *db, error *err);
