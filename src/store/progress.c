@@ -166,10 +166,10 @@ static void apply_records(txn *t, job_id id, const checkpoint *changes)
 static void apply_additions(txn *t, value job, const checkpoint *changes)
 {
     for (size_t i = 0; i < changes->note_count; i++)
-        txn_run(t,
-                SQL("INSERT INTO notes VALUES ($1, $2, $3)"
-                    " ON CONFLICT (job, name) DO UPDATE SET sealed = $3",
-                    job, value_bytes(changes->notes[i].name), txn_seal(t, changes->notes[i].bytes)));
+        txn_run(t, SQL("INSERT INTO notes VALUES ($1, $2, $3)"
+                       " ON CONFLICT (job, name) DO UPDATE SET sealed = $3",
+                       job, value_bytes(changes->notes[i].name),
+                       txn_seal(t, changes->notes[i].bytes)));
     for (size_t i = 0; i < changes->piece_count; i++) {
         const piece_row *piece = &changes->pieces[i];
         txn_run(t, SQL("INSERT INTO pieces VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT"
@@ -181,11 +181,11 @@ static void apply_additions(txn *t, value job, const checkpoint *changes)
     }
     for (size_t i = 0; i < changes->log_count; i++) {
         const log_row *line = &changes->logs[i];
-        txn_run(t, SQL("INSERT INTO logs (job, time_us, line, level, record, sealed)"
-                       " VALUES ($1, $2, $3, $4, $5, $6)",
-                       job, txn_int(t, line->time_us), txn_int(t, line->line),
-                       txn_string(line->level), txn_string(line->record),
-                       txn_seal(t, line->message)));
+        txn_run(t,
+                SQL("INSERT INTO logs (job, time_us, line, level, record, sealed)"
+                    " VALUES ($1, $2, $3, $4, $5, $6)",
+                    job, txn_int(t, line->time_us), txn_int(t, line->line), txn_string(line->level),
+                    txn_string(line->record), txn_seal(t, line->message)));
     }
 }
 
