@@ -11,7 +11,8 @@ configure:
 demo:
 	@scripts/install-packages build
 	@$(MAKE) all
-	@examples/demo/run "$(CURDIR)/build/galley"
+	@rm -rf build/demo
+	@examples/demo/run "$(CURDIR)/build/galley" build/demo
 
 test: test-tools
 	@$(MAKE) test-unit

@@ -11,7 +11,7 @@ static const char *usage_of(arena *mem, const command *each)
 
 static const char *spelling_of(arena *mem, const command_option *option)
 {
-    const char *wanted = option->choices ? option->choices : option->placeholder;
+    const char *wanted = option->placeholder ? option->placeholder : option->choices;
     return string_format(mem, "--%s%s%s", option->name, wanted ? " " : "", wanted ? wanted : "");
 }
 

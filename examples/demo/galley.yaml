@@ -1,0 +1,2 @@
+connections:
+  warehouse: { connector: sqlite, path: warehouse.db }
