@@ -1,0 +1,3 @@
+name: trivial
+steps:
+  - log: Hello
