@@ -98,6 +98,7 @@ export class Org {
    */
   seed(table, values) {
     const id = widenId(values.Id) ?? this.newId(table.keyPrefix);
+    /** @type {Row} */
     const row = { ...this.#stamped(table, id, values), ...values, Id: id };
     if (values.SystemModstamp) row.SystemModstamp = formatTime(Date.parse(values.SystemModstamp));
     table.put(id, row);
