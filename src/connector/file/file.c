@@ -1,0 +1,10 @@
+/* file.c: declares the file connector. */
+#include "connector/file/file.h"
+
+const connector_spec FILE_CONNECTOR = {
+    .name = "file",
+    .summary = "Reads and writes files of any size in bounded memory.",
+    .settings = (const field_spec[]){{0}},
+    .actions = (const action_spec *const[]){&FILE_READ, &FILE_WRITE, NULL},
+    .works_without_connection = true,
+};
