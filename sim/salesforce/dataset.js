@@ -37,7 +37,7 @@ function checkMetadata(metadata, operation, existing) {
     if (missing) throw new Error(`Field [${field.name}] has no ${missing}`);
     if (!/^[A-Za-z]\w*$/.test(field.name))
       throw new Error(`Field name [${field.name}] is not valid`);
-    if (field.precision > 18 || field.precision <= field.scale)
+    if (field.type === "Numeric" && (field.precision > 18 || field.precision <= field.scale))
       throw new Error(`Field [${field.name}] has a bad precision`);
   }
   const unique = fields.filter((field) => field.isUniqueId);
