@@ -304,6 +304,24 @@ static inline const char *parse_value(parser *p, const char *at, value *out)
     return parse_word(p, at, first == 't' ? TEXT("true") : TEXT("false"));
 }
 
+/* Names what people write that is nearly JSON. */
+static void add_hint(text found, char before, error *err)
+{
+    static const char *const HINTS[][2] = {
+        {"//", "JSON has no comments"},
+        {"/*", "JSON has no comments"},
+        {"```", "remove the Markdown code fence"},
+        {"'", "JSON takes only double quotes"},
+        {"NaN", "JSON has no such number, so write null"},
+        {"Infinity", "JSON has no such number, so write null"},
+    };
+    for (size_t i = 0; i < COUNT_OF(HINTS); i++)
+        if (text_starts_with(found, text_of(HINTS[i][0])))
+            error_append(err, "; %s", HINTS[i][1]);
+    if (before == ',' && found.len > 0 && (found.ptr[0] == '}' || found.ptr[0] == ']'))
+        error_append(err, "; remove the comma after the last item");
+}
+
 static status explain(const parser *p, const char *start, error *err)
 {
     uint64_t line = p->series->lines_before + 1;
@@ -329,6 +347,8 @@ static status explain(const parser *p, const char *start, error *err)
         error_append(err, ", found `%.*s`", (int)shown, found.ptr);
     else
         error_append(err, ", found the byte 0x%02X", (uint8_t)*p->problem_at);
+    text read = text_trim((text){start, (size_t)(p->problem_at - start)});
+    add_hint(found, (char)(read.len ? read.ptr[read.len - 1] : 0), err);
     error_code(err, "invalid_json");
     return STATUS_INVALID;
 }

@@ -6,6 +6,7 @@
 
 enum {
     PREAMBLE_ROWS_MAX = 30,
+    UNIT_BYTES_MAX = 8,
     UNSPACED_TITLES_MAX = 4, /* With no blank row under them, more are likelier to be data. */
 };
 
@@ -120,13 +121,24 @@ bool table_is_total(const table_row *row)
     return false;
 }
 
-bool table_is_units(const table_row *row)
+static bool has_digit(text cell)
+{
+    for (size_t i = 0; i < cell.len; i++)
+        if (cell.ptr[i] >= '0' && cell.ptr[i] <= '9')
+            return true;
+    return false;
+}
+
+bool table_is_units(const table_row *row, const table_row *below)
 {
     for (size_t i = 0; i < row->count; i++) {
         text cell = text_trim(value_as_text(row->cells[i]));
         bool bracketed = (text_starts_with(cell, TEXT("(")) && text_ends_with(cell, TEXT(")"))) ||
                          (text_starts_with(cell, TEXT("[")) && text_ends_with(cell, TEXT("]")));
-        if (!bracketed && !is_empty(row->cells[i]))
+        bool over_number = i < below->count && !is_empty(below->cells[i]) &&
+                           !is_name(below->cells[i]) && !has_digit(cell) &&
+                           row->cells[i].kind == VALUE_TEXT && cell.len <= UNIT_BYTES_MAX;
+        if (!bracketed && !over_number && !is_empty(row->cells[i]))
             return false;
     }
     return filled_cells(row) > 0;

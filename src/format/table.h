@@ -27,7 +27,7 @@ size_t table_used_width(const table_row *row);
 
 /* Whether the row looks like the sum of those above it, or like the units of its columns. */
 bool table_is_total(const table_row *row);
-bool table_is_units(const table_row *row);
+bool table_is_units(const table_row *row, const table_row *below);
 
 /* Names `width` columns, copying into `mem`. Names are trimmed; a missing one becomes column_3 and
  * a repeat name_2. `*repeated` is set to a name that was repeated, if any. */

@@ -202,7 +202,7 @@ status decoder_plan_table(decoder *self, const table_row *rows, size_t count, ta
             names = value_list(rows[at].cells, rows[at].count);
             width = plan_width(&rows[at], rows + at + 1, count - at - 1, out);
         }
-        if (at + 1 < count && table_is_units(&rows[at + 1]))
+        if (at + 2 < count && table_is_units(&rows[at + 1], &rows[at + 2]))
             decoder_note(self,
                          "%s: line %" PRIu64 " looks like a row of units under the header, and is "
                          "read as a record; remove it or `skip` it",

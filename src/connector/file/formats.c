@@ -18,10 +18,9 @@ const char *const COMPRESSION_NAMES[] = {"none", "gzip", NULL};
 
 static text extension_of(text path)
 {
-    size_t at = path.len;
-    while (at > 0 && path.ptr[at - 1] != '.' && path.ptr[at - 1] != '/')
-        at--;
-    return at > 0 && path.ptr[at - 1] == '.' ? text_slice(path, at, path.len) : TEXT("");
+    const char *dot = memrchr(path.ptr, '.', path.len);
+    text extension = text_slice(path, dot ? (size_t)(dot - path.ptr) + 1 : path.len, path.len);
+    return memchr(extension.ptr, '/', extension.len) ? TEXT("") : extension;
 }
 
 compression compression_choose(value options, const char *path)

@@ -108,7 +108,7 @@ static status read_row(assembly *a, text *keys, text *cells, bool *found, error 
             a->unread = rest;
             return STATUS_OK;
         }
-        if (a->unread.len > 0 && a->unread.ptr != a->window.bytes)
+        if (a->window.bytes && a->unread.len > 0)
             memmove(a->window.bytes, a->unread.ptr, a->unread.len);
         buf_truncate(&a->window, a->unread.len);
         char *room = buf_reserve(&a->window, PAGE_BYTES);

@@ -37,7 +37,8 @@ static void says_where_and_why(void **state)
     static const char *const CASES[][2] = {
         {"", "line 1, column 1: invalid JSON: expected a value"},
         {"{\n \"é\": 007}", "line 2, column 7: invalid JSON: expected a number"},
-        {"[1,]", "found `]`"},
+        {"[1,]", "found `]`; remove the comma after the last item"},
+        {"// note\n1", "JSON has no comments"},
         {"{\"a\":1,}", "expected a key in double quotes"},
         {"{\"a\" 1}", "expected a colon"},
         {"[1", "expected a comma or ], but it ends here"},
