@@ -58,6 +58,7 @@ struct context {
     job_link *job; /* NULL outside a job. */
     const cancel *stop;
     retry_policy retry;
+    bool host_from_data;  /* A record, not the recipe's author, may choose the host in `url`. */
     uint64_t calls;       /* Add one for each data request, failed ones too. */
     uint64_t setup_calls; /* Signing in and reading schemas, counted apart. */
     void *batch;          /* The engine's. */

@@ -32,6 +32,7 @@ void web_disconnect(void *state);
 /* For `open`: sets the target's address and, from the setting or else 4, its concurrency. */
 status web_open(context *ctx, target *t, error *err);
 
+status web_client(context *ctx, net_client **out, error *err);
 net_caller web_caller(context *ctx);
 
 /* net_send and net_base_url on the context's connection. */

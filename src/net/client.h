@@ -50,7 +50,8 @@ typedef struct net_request {
     /* Carries none of the connection's credentials and may go to any host: a token endpoint, a
      * signed download link. Without this, a request stays on the connection's hosts. */
     bool anonymous;
-    /* Data chose the host. If it is not one of the connection's, it must be a public address. */
+    /* Data chose the host. Not even a redirect may then leave the connection's hosts or, if it
+     * has none, reach a private address; and a host that is down is the request's own fault. */
     bool untrusted;
 } net_request;
 
@@ -124,6 +125,15 @@ status net_send(net_client *client, const net_caller *caller, const net_request 
 
 /* Without a final slash. Signs in first if there is a token to obtain, since that may change it. */
 status net_base_url(net_client *client, const net_caller *caller, const char **out, error *err);
+
+/* Whether the client has a base URL and `written` is on a host that is not the connection's. */
+bool net_is_elsewhere(net_client *client, arena *mem, const char *written);
+
+/* Text from a server as part of a message: short, on one line and without the client's secrets. */
+const char *net_quote(net_client *client, arena *mem, text said);
+
+/* `said` with stars in place of `secret`. */
+text net_hide(arena *mem, text said, text secret);
 
 static inline bool net_succeeded(const net_reply *reply)
 {

@@ -23,3 +23,6 @@ status oauth_request(net_client *client, const net_caller *caller, const oauth_g
 
 /* `claims` as a JSON Web Token signed with RS256. */
 status jwt_sign(arena *mem, value claims, text private_key, text *out, error *err);
+
+/* What follows "Basic " in an Authorization header. */
+text basic_credentials(arena *mem, text user, text password);

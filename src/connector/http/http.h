@@ -1,0 +1,21 @@
+/* http.h: the connector for any HTTP API, and what its actions share. */
+#pragma once
+
+#include "connector/web_request.h"
+
+extern const connector_spec http_connector;
+extern const action_spec http_send_action, http_list_action;
+
+/* All HTTP targets share this address and name their host as the resource, because a request's
+ * host may differ from record to record. */
+#define HTTP_ADDRESS "http"
+
+/* Says how far the request's host is trusted, from ctx->host_from_data. One that the recipe itself
+ * sends away from the connection goes without the connection's credentials. */
+status http_place(context *ctx, net_request *request, error *err);
+
+/* The connection's `url`, or NULL. */
+const char *http_base_url(context *ctx);
+
+/* The parameters that carry credentials, each as null, to take them out of a URL. */
+value http_secret_parameters(context *ctx);

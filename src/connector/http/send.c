@@ -1,0 +1,385 @@
+/* send.c: http.send, which posts records as a JSON array. A batch that is refused is halved until
+ * the records to blame stand alone. */
+#include "base/limits.h"
+#include "connector/http/http.h"
+#include "connector/http/results.h"
+#include "format/json.h"
+#include "net/url.h"
+#include "value/map.h"
+
+enum {
+    BATCH_RECORDS_MAX = 100000,
+};
+
+typedef struct endpoint {
+    net_request request; /* All but the body. */
+    text origin, resource;
+    value key_names;
+    text key_field; /* Those names in one text; empty without a key. */
+    text opening, closing;
+    text idempotency_field, idempotency_header;
+} endpoint;
+
+static text json_quoted(arena *mem, text name)
+{
+    buf out = buf_make(LIMIT_RECORD_BYTES);
+    json_write_text(&out, name);
+    return buf_take(&out, mem);
+}
+
+static status read_limits(target *t, const endpoint *to, error *err)
+{
+    int64_t records_max = map_int(t->inputs, "max_batch", 0);
+    int64_t bytes_max = map_int(t->inputs, "max_bytes", 0);
+    int64_t wrapping = (int64_t)(to->opening.len + to->closing.len);
+    if (records_max < 1 || records_max > BATCH_RECORDS_MAX)
+        return error_set(err, STATUS_INVALID, "`max_batch` must be from 1 to %d",
+                         BATCH_RECORDS_MAX);
+    if (bytes_max <= wrapping || bytes_max > (int64_t)LIMIT_RECORD_BYTES)
+        return error_set(err, STATUS_INVALID, "`max_bytes` must be from %d to %zu",
+                         (int)wrapping + 1, LIMIT_RECORD_BYTES);
+    t->records_max = (size_t)records_max;
+    t->bytes_max = (size_t)(bytes_max - wrapping);
+    return STATUS_OK;
+}
+
+/* A header's key names a whole batch, and a resumed job may cut its batches elsewhere. So with
+ * several records, the header makes it safe to repeat a request but not to resume one. */
+static void choose_safety(target *t, endpoint *to)
+{
+    bool repeatable = value_is_true(map_get(t->inputs, "idempotent")) || to->idempotency_field.len;
+    bool keyed = to->idempotency_header.len > 0;
+    t->safety = repeatable || (keyed && t->records_max == 1) ? SAFETY_IDEMPOTENT : SAFETY_UNSAFE;
+    to->request.effect = repeatable || keyed ? NET_IDEMPOTENT : NET_UNSAFE;
+}
+
+static status open_endpoint(context *ctx, target *t, error *err)
+{
+    arena *mem = ctx->mem;
+    TRY(web_open(ctx, t, err));
+    TRY(results_check_inputs(t->inputs, err));
+    endpoint *to = arena_new(mem, endpoint);
+    TRY(web_request_from(mem, t->inputs, &to->request, err));
+    to->request.content_type = "application/json";
+    url parsed;
+    TRY(url_parse(mem, url_join(mem, http_base_url(ctx), to->request.url), NULL, &parsed, err));
+    to->origin = text_of(parsed.origin);
+    /* The connection's own path is left out, because it may be a secret. */
+    const char *path = url_is_absolute(to->request.url) ? parsed.path : to->request.url;
+    to->resource = text_of(string_format(mem, "%s/%s", parsed.origin, path + (*path == '/')));
+
+    to->key_names = map_get(t->inputs, "key");
+    value names = field_names(&to->key_names);
+    for (size_t i = 0; i < names.len; i++)
+        to->key_field =
+            text_of(string_format(mem, "%.*s%s%.*s", TEXT_ARGS(to->key_field), i ? "," : "",
+                                  TEXT_ARGS(value_as_text(names.items[i]))));
+    text wrap = map_text(t->inputs, "wrap");
+    to->opening =
+        wrap.len ? text_of(string_format(mem, "{%s:[", json_quoted(mem, wrap).ptr)) : TEXT("[");
+    to->closing = wrap.len ? TEXT("]}") : TEXT("]");
+    to->idempotency_field = map_text(t->inputs, "idempotency_field");
+    to->idempotency_header = map_text(t->inputs, "idempotency_header");
+    TRY(read_limits(t, to, err));
+    choose_safety(t, to);
+    t->address = HTTP_ADDRESS;
+    t->state = to;
+    return STATUS_OK;
+}
+
+static void send_footprint(const target *t, value inputs, footprint *touches)
+{
+    const endpoint *to = t->state;
+    if (to->key_field.len == 0) {
+        touches->add(touches,
+                     (touch){.resource = to->resource, .writes = true, .independent = true});
+        return;
+    }
+    value key = record_key(touches->mem, map_get(inputs, "record"), to->key_names);
+    touches->add(
+        touches,
+        (touch){.resource = to->resource, .field = to->key_field, .key = key, .writes = true});
+    /* This one orders it with http.request, which touches the whole host. */
+    touches->add(touches,
+                 (touch){.resource = to->origin, .field = TEXT("key"), .key = key, .writes = true});
+}
+
+static status check_record(const endpoint *to, arena *mem, value record, error *err)
+{
+    value names = field_names(&to->key_names);
+    for (size_t i = 0; i < names.len; i++)
+        if (record_key(mem, record, names.items[i]).kind == VALUE_NULL)
+            return error_set(err, STATUS_INVALID,
+                             "the record has no `%.*s`; `key` names fields of `record`",
+                             TEXT_ARGS(value_as_text(names.items[i])));
+    if (to->idempotency_field.len &&
+        (record.kind != VALUE_MAP || map_find(record, to->idempotency_field)))
+        return error_set(err, STATUS_INVALID,
+                         "with `idempotency_field`, `record` must be a map without `%.*s`",
+                         TEXT_ARGS(to->idempotency_field));
+    return STATUS_OK;
+}
+
+static status prepare(const target *t, arena *mem, batch_item *item, error *err)
+{
+    const endpoint *to = t->state;
+    value record = map_get(item->inputs, "record");
+    TRY(check_record(to, mem, record, err));
+    TRY(json_encode(mem, record, &item->payload, err));
+    item->size_bytes = item->payload.len + 1;
+    if (to->idempotency_field.len)
+        item->size_bytes +=
+            to->idempotency_field.len + sizeof "'':'00000000-0000-0000-0000-000000000000'";
+    if (item->size_bytes - 1 > t->bytes_max)
+        return error_set(err, STATUS_TOO_LARGE,
+                         "the record needs %zu bytes; raise `max_bytes` or send fewer fields",
+                         item->size_bytes - 1);
+    return STATUS_OK;
+}
+
+static void add_record(context *ctx, const endpoint *to, const batch_item *item, buf *body)
+{
+    text json = item->payload;
+    if (to->idempotency_field.len) {
+        buf_add_byte(body, '{');
+        json_write_text(body, to->idempotency_field);
+        buf_add_byte(body, ':');
+        json_write_text(body, context_idempotency_key(ctx, item->path));
+        json = text_slice(json, 1, json.len);
+        if (json.len > 1)
+            buf_add_byte(body, ',');
+    }
+    buf_add(body, json);
+}
+
+static text key_of_all(context *ctx, const batch_item *items, size_t count)
+{
+    buf paths = buf_make(LIMIT_DOCUMENT_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        buf_add(&paths, items[i].path);
+        buf_add_byte(&paths, '\n');
+    }
+    text key = context_idempotency_key(ctx, buf_text(&paths));
+    buf_free(&paths);
+    return key;
+}
+
+static status post(context *ctx, const endpoint *to, const batch_item *items, size_t count,
+                   net_reply *reply, error *err)
+{
+    *reply = (net_reply){0};
+    net_request request = to->request;
+    TRY(http_place(ctx, &request, err));
+    if (to->idempotency_header.len)
+        request.headers = map_with(ctx->mem, request.headers, to->idempotency_header,
+                                   value_text(key_of_all(ctx, items, count)));
+    buf body = buf_make(LIMIT_DOCUMENT_BYTES);
+    buf_add(&body, to->opening);
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            buf_add_byte(&body, ',');
+        add_record(ctx, to, &items[i], &body);
+    }
+    buf_add(&body, to->closing);
+    request.body = buf_text(&body);
+    status outcome = buf_failed(&body) ? error_set(err, STATUS_TOO_LARGE, "the batch is too large")
+                                       : web_send(ctx, &request, reply, err);
+    buf_free(&body);
+    return outcome;
+}
+
+static size_t count_in(item_state state, const batch_item *items, size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += items[i].state == state;
+    return found;
+}
+
+/* These two deal with the items that are not yet settled. */
+static status fail_rest(context *ctx, batch_item *items, size_t count, const error *cause)
+{
+    for (size_t i = 0; i < count; i++)
+        if (items[i].state == ITEM_NOT_SENT)
+            item_fail_with(ctx, &items[i], cause);
+    return STATUS_OK;
+}
+
+static status doubt_rest(batch_item *items, size_t count, error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (items[i].state == ITEM_NOT_SENT)
+            items[i].state = ITEM_UNKNOWN;
+    if (err->status != STATUS_IN_DOUBT)
+        error_format(err, STATUS_IN_DOUBT, "%s; it may or may not have been carried out",
+                     err->message);
+    return STATUS_IN_DOUBT;
+}
+
+static status settle_accepted(context *ctx, const target *t, const net_reply *reply,
+                              batch_item *items, size_t count, error *err)
+{
+    if (!results_expected(t->inputs)) {
+        value nothing = MAP_OF(ctx->mem, {"result", VALUE_NIL});
+        for (size_t i = 0; i < count; i++)
+            item_done(&items[i], nothing);
+        return STATUS_OK;
+    }
+    results_settle(ctx, t->inputs, reply, items, count);
+    if (count_in(ITEM_NOT_SENT, items, count) == 0)
+        return STATUS_OK;
+    web_refusal(ctx, reply, err);
+    error_prefix(err, "the reply has no result for this record where the step looks for it: ");
+    error_code(err, "no_result");
+    return t->safety == SAFETY_UNSAFE ? doubt_rest(items, count, err)
+                                      : fail_rest(ctx, items, count, err);
+}
+
+/* Statuses that one record among many can bring about. */
+static bool may_blame_a_record(int code)
+{
+    return code == 400 || code == 409 || code == 413 || code == 422 || code == 500;
+}
+
+/* Every item is marked not sent on the way in. */
+static status deliver(context *ctx, const target *t, batch_item *items, size_t count, error *err)
+{
+    net_reply reply;
+    status outcome = post(ctx, t->state, items, count, &reply, err);
+    if (outcome == STATUS_OK && (net_succeeded(&reply) || reply.status == 303))
+        return settle_accepted(ctx, t, &reply, items, count, err);
+    if (outcome == STATUS_OK)
+        web_refusal(ctx, &reply, err);
+    if (reply.maybe_applied && t->safety == SAFETY_UNSAFE)
+        return doubt_rest(items, count, err);
+    if (outcome == STATUS_INVALID || outcome == STATUS_TOO_LARGE)
+        return fail_rest(ctx, items, count, err);
+    if (outcome != STATUS_OK)
+        return outcome;
+    if (reply.status == 403 && !ctx->host_from_data)
+        return error_set(err, STATUS_CONNECTION, "%s; check what the credentials may do",
+                         err->message);
+
+    if (results_expected(t->inputs))
+        results_settle(ctx, t->inputs, &reply, items, count);
+    if (count == 1 || !may_blame_a_record(reply.status))
+        return fail_rest(ctx, items, count, err);
+    if (count_in(ITEM_FAILED, items, count) > 0) {
+        /* It went through them one by one, so it may have kept those it did not name. The engine
+         * offers them again if that is safe. */
+        bool settled = t->safety != SAFETY_UNSAFE || count_in(ITEM_NOT_SENT, items, count) == 0;
+        return settled ? STATUS_OK : doubt_rest(items, count, err);
+    }
+    size_t half = count / 2;
+    TRY(deliver(ctx, t, items, half, err));
+    return deliver(ctx, t, items + half, count - half, err);
+}
+
+static status run(context *ctx, batch *work, error *err)
+{
+    for (size_t i = 0; i < work->count; i++)
+        work->items[i].state = ITEM_NOT_SENT;
+    return deliver(ctx, work->target, work->items, work->count, err);
+}
+
+static const field_spec INPUTS[] = {
+    {.name = "url",
+     .type = FIELD_TEXT,
+     .required = true,
+     .batch_wide = true,
+     .help = "A whole URL, or a path to put after the connection's."},
+    {.name = "record", .required = true, .help = "What to send for this record."},
+    {.name = "max_batch",
+     .type = FIELD_INTEGER,
+     .batch_wide = true,
+     .default_json = "100",
+     .help = "The most records in one request."},
+    {.name = "max_bytes",
+     .type = FIELD_INTEGER,
+     .batch_wide = true,
+     .default_json = "5000000",
+     .help = "The most bytes in one request's body."},
+    {.name = "key",
+     .type = FIELD_NAMES,
+     .batch_wide = true,
+     .help = "The fields of `record` that identify it. Records with one key go in order; without "
+             "a key, all are taken as independent."},
+    {.name = "idempotent",
+     .type = FIELD_BOOL,
+     .batch_wide = true,
+     .help = "Sending a record twice does no harm, so none is ever left in doubt."},
+    {.name = "idempotency_field",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "A field to add to each record, for a key that is the same in every attempt."},
+    {.name = "idempotency_header",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "A header, such as Idempotency-Key, for a key that names the batch."},
+    {.name = "method",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .default_json = "\"POST\"",
+     .choices = (const char *const[]){"POST", "PUT", "PATCH", "DELETE", NULL},
+     .help = "The request's method."},
+    {.name = "query", .type = FIELD_MAP, .batch_wide = true, .help = "Parameters."},
+    {.name = "headers",
+     .type = FIELD_MAP,
+     .batch_wide = true,
+     .help = "Headers, besides the connection's."},
+    {.name = "wrap",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "Sends an object with the array under this name."},
+    {.name = "results",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "Where the reply lists a result for each record: a path such as data.results, or . "
+             "for the reply itself. Without it or `failures`, the status speaks for all."},
+    {.name = "failures",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "The same, for a reply that lists only the records that failed."},
+    {.name = "result_key",
+     .type = FIELD_NAMES,
+     .batch_wide = true,
+     .help = "Where a result repeats its record's `key`. Without it, results go by position."},
+    {.name = "result_index",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "Where a result gives its record's place in the request, from 0."},
+    {.name = "result_error",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .default_json = "\"error\"",
+     .help = "Where a result holds its error. The record failed if there is one."},
+    {.name = "result_ok",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "Where a result holds true for success. It then decides alone."},
+    {0},
+};
+
+const action_spec http_send_action = {
+    .name = "send",
+    .summary = "Posts records as a JSON array.",
+    .batching = "One call for up to `max_batch` records, with 4 calls on the wire at once.",
+    .example = "- http.send:\n"
+               "    url: https://api.example.com/contacts\n"
+               "    record: { id: 7, name: Ada }\n"
+               "    key: id\n"
+               "    idempotent: true\n"
+               "    max_batch: 200\n",
+    .inputs = INPUTS,
+    .outputs =
+        (const field_spec[]){
+            {.name = "result", .help = "The record's entry in `results`, or null."},
+            {0},
+        },
+    .safety = SAFETY_UNSAFE,
+    .records_max = 100,
+    .open = open_endpoint,
+    .footprint = send_footprint,
+    .prepare = prepare,
+    .run = run,
+};

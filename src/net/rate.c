@@ -1,0 +1,59 @@
+/* rate.c: a limiter that is one number, the time of the next free turn. */
+#include "net/rate.h"
+
+bool net_rate_parse(text written, int64_t *interval_us)
+{
+    static const struct {
+        const char *name;
+        int64_t size_s;
+    } UNITS[] = {
+        {"s", 1},       {"sec", 1},  {"second", 1},  {"m", 60},    {"min", 60},
+        {"minute", 60}, {"h", 3600}, {"hour", 3600}, {"d", 86400}, {"day", 86400},
+    };
+    int64_t count = 0;
+    if (!text_to_int(text_trim(text_cut(&written, '/')), &count) || count < 1)
+        return false;
+    written = text_trim(written);
+    size_t digits = 0;
+    while (digits < written.len && written.ptr[digits] >= '0' && written.ptr[digits] <= '9')
+        digits++;
+    int64_t periods = 1;
+    if (digits && (!text_to_int(text_slice(written, 0, digits), &periods) || periods < 1 ||
+                   periods > UINT16_MAX))
+        return false;
+    text unit = text_trim(text_slice(written, digits, written.len));
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (text_is(unit, UNITS[i].name)) {
+            *interval_us = (periods * UNITS[i].size_s * SECOND_US - 1) / count + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A turn is taken when it comes and never booked ahead, so a hold also stops those who are
+ * already waiting, and one who gives up leaves no gap. */
+bool net_rate_wait(net_rate *rate, const cancel *stop)
+{
+    for (;;) {
+        int64_t next_us = atomic_load(&rate->next_us);
+        int64_t now_us = clock_steady_us();
+        if (now_us < next_us) {
+            if (!clock_sleep(next_us - now_us, stop))
+                return false;
+        } else if (atomic_compare_exchange_weak(&rate->next_us, &next_us,
+                                                now_us + rate->interval_us)) {
+            return !cancel_requested(stop);
+        }
+    }
+}
+
+void net_rate_hold(net_rate *rate, int64_t duration_us)
+{
+    int64_t until_us = clock_steady_us() + duration_us;
+    int64_t next_us = atomic_load(&rate->next_us);
+    while (next_us < until_us) {
+        if (atomic_compare_exchange_weak(&rate->next_us, &next_us, until_us))
+            break;
+    }
+}
