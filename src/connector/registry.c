@@ -1,12 +1,14 @@
 /* registry.c: the connectors that are built in. */
 #include "connector/connector.h"
 #include "connector/file/file.h"
+#include "connector/http/http.h"
 #include "connector/json/json.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
         &FILE_CONNECTOR,
+        &HTTP_CONNECTOR,
         &JSON_CONNECTOR,
         NULL,
     };

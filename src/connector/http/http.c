@@ -227,7 +227,7 @@ static const field_spec SETTINGS[] = {
     {0},
 };
 
-const connector_spec http_connector = {
+const connector_spec HTTP_CONNECTOR = {
     .name = "http",
     .summary = "Any HTTP API. Plain URLs need no connection.",
     .example = "api:\n"
@@ -236,7 +236,7 @@ const connector_spec http_connector = {
                "  token: =env(\"API_TOKEN\")\n"
                "  rate_limit: 20/s\n",
     .settings = SETTINGS,
-    .actions = (const action_spec *const[]){&REQUEST, &http_send_action, &http_list_action, NULL},
+    .actions = (const action_spec *const[]){&REQUEST, &HTTP_SEND, &HTTP_LIST, NULL},
     .works_without_connection = true,
     .connect = connect_http,
     .disconnect = web_disconnect,

@@ -3,8 +3,8 @@
 
 #include "connector/web_request.h"
 
-extern const connector_spec http_connector;
-extern const action_spec http_send_action, http_list_action;
+extern const connector_spec HTTP_CONNECTOR;
+extern const action_spec HTTP_SEND, HTTP_LIST;
 
 /* All HTTP targets share this address and name their host as the resource, because a request's
  * host may differ from record to record. */

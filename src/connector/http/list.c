@@ -293,7 +293,7 @@ static const field_spec INPUTS[] = {
     {0},
 };
 
-const action_spec http_list_action = {
+const action_spec HTTP_LIST = {
     .name = "list",
     .summary = "Reads a paged JSON API as a stream of its items.",
     .batching = "One call for each page, made as `for` needs it.",

@@ -360,7 +360,7 @@ static const field_spec INPUTS[] = {
     {0},
 };
 
-const action_spec http_send_action = {
+const action_spec HTTP_SEND = {
     .name = "send",
     .summary = "Posts records as a JSON array.",
     .batching = "One call for up to `max_batch` records, with 4 calls on the wire at once.",
