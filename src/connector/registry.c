@@ -3,14 +3,12 @@
 #include "connector/file/file.h"
 #include "connector/http/http.h"
 #include "connector/json/json.h"
+#include "connector/salesforce/salesforce.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,
-        &JSON_CONNECTOR,
-        NULL,
+        &FILE_CONNECTOR, &HTTP_CONNECTOR, &JSON_CONNECTOR, &SALESFORCE_CONNECTOR, NULL,
     };
     return ALL;
 }

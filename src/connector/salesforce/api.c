@@ -12,7 +12,6 @@
 #define SOAP_PATH "/services/Soap/u/"
 #define POLL_FIRST_US (250 * MILLISECOND_US)
 #define POLL_US_MAX (60 * SECOND_US)
-#define SALESFORCE_TIMEOUT_US (600 * SECOND_US)
 
 enum {
     SIGN_IN_ATTEMPTS = 4,
@@ -223,10 +222,7 @@ static status check_settings(const context *ctx, error *err)
 status sf_connect(context *ctx, void **state, error *err)
 {
     TRY(check_settings(ctx, err));
-    net_options options = {.timeout_us = SALESFORCE_TIMEOUT_US,
-                           .classify = classify,
-                           .obtain_token = obtain_token,
-                           .sign = wrap_soap};
+    net_options options = {.classify = classify, .obtain_token = obtain_token, .sign = wrap_soap};
     TRY(web_connect(ctx, options, sizeof(org), state, err));
     org *self = *state;
     self->schemas = sf_schema_cache_make();

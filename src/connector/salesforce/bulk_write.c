@@ -208,7 +208,7 @@ static status drop_if_open(job *j, error *err)
         return STATUS_OK;
     TRY(in_doubt(j, set_state(j, "Aborted", err), err));
     j->id = NULL;
-    return context_save_note(j->ctx, VALUE_NIL, err);
+    return save_note(j, false, err);
 }
 
 static status start(job *j, error *err)
@@ -299,7 +299,10 @@ static status resend(job *j, sf_row *locked, size_t count, error *err)
         j->work->target->safety == SAFETY_UNSAFE)
         return STATUS_OK;
     TRY(save_note(j, true, err));
-    return sf_collections_write(j->ctx, j->work, locked, count, err);
+    status outcome = sf_collections_write(j->ctx, j->work, locked, count, err);
+    if (outcome == STATUS_CONNECTION || outcome == STATUS_CANCELLED)
+        TRY(save_note(j, false, err)); /* Those still unsettled were not written. */
+    return outcome;
 }
 
 /* A row that no result names stays unknown. */
@@ -334,8 +337,12 @@ status sf_bulk_write(context *ctx, batch *work, sf_row *rows, size_t count, erro
         j.entries[i].row = rows[i];
         plan_entry(&j, &j.entries[i]);
     }
-    if (!j.id && j.included * 2 < count) /* Job after job would take a few rows each. */
+    if (!j.id && j.included * 2 < count) { /* Job after job would take a few rows each. */
+        TRY(context_save_note(ctx, VALUE_NIL, err));
         return sf_collections_write(ctx, work, rows, count, err);
+    }
+    if (!j.id)
+        TRY(save_note(&j, false, err)); /* After a crash, it shows that nothing had gone up. */
     TRY(start(&j, err));
     TRY(in_doubt(&j, collect(&j, err), err));
     return settle(&j, err);

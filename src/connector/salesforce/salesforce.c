@@ -88,7 +88,7 @@ static const field_spec SETTINGS[] = {
     {0},
 };
 
-const connector_spec salesforce_connector = {
+const connector_spec SALESFORCE_CONNECTOR = {
     .name = "salesforce",
     .summary = "Salesforce records, queries and changes, and CRM Analytics datasets.",
     .example = "connector: salesforce\n"

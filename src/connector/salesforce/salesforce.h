@@ -3,4 +3,4 @@
 
 #include "connector/connector.h"
 
-extern const connector_spec salesforce_connector;
+extern const connector_spec SALESFORCE_CONNECTOR;
