@@ -1,6 +1,6 @@
 # The usual tasks. CMake and Ninja do the building, in build/.
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test test-unit test-e2e bench lint format clean test-tools configure
+.PHONY: all docs demo test test-unit test-e2e bench lint format clean test-tools configure
 
 all: configure
 	@cmake --build build
@@ -29,6 +29,9 @@ bench:
 	@scripts/install-packages build bench
 	@$(MAKE) all
 	@node bench/run.js $(ARGS)
+
+docs: all
+	@build/galley connector docs docs/connectors
 
 lint: test-tools
 	@scripts/install-packages lint

@@ -49,6 +49,37 @@ const action_spec *connector_action(const connector_spec *connector, text name)
     return NULL;
 }
 
+bool action_can_step(const action_spec *spec)
+{
+    return spec->compute || spec->encode || spec->run;
+}
+
+bool action_can_trigger(const action_spec *spec)
+{
+    return spec->polls || !action_can_step(spec);
+}
+
+const char *action_full_name(arena *mem, const connector_spec *connector, const action_spec *spec)
+{
+    const char *prefix = connector_prefix(connector);
+    return strcmp(prefix, spec->name) == 0 ? prefix
+                                           : string_format(mem, "%s.%s", prefix, spec->name);
+}
+
+void preview_key(action_preview *out, value resource, value key_fields, value record)
+{
+    value names = field_names(&key_fields);
+    value *cells = arena_array(out->mem, value, names.len);
+    for (size_t i = 0; i < names.len; i++) {
+        const value *cell = map_find_nocase(record, value_as_text(names.items[i]));
+        if (cell || record.kind == VALUE_UNKNOWN)
+            cells[i] = cell ? *cell : value_unknown(record.origin);
+    }
+    out->resource = resource;
+    out->key_fields = names.len ? key_fields : value_unknown(0);
+    out->key = value_list(cells, names.len);
+}
+
 status target_open(context *ctx, const action_spec *action, value inputs, target *out, error *err)
 {
     *out = (target){

@@ -121,6 +121,22 @@ typedef struct spool {
     const char *path;
 } spool;
 
+/* What `open` and `footprint` are expected to say, as far as it can be told without the system.
+ * Only `check` and `explain` use it. It starts with the action's defaults. */
+typedef struct action_preview {
+    arena *mem;
+    size_t records_max;
+    bool writes, can_undo;
+    bool whole_system; /* It conflicts with all else on its connection. */
+    value host;        /* Where the connection does not settle that, if it is known. */
+    /* What it touches, by which fields (one name or a list), and their values. The resource is null
+     * if it cannot say; any may be or hold an unknown. */
+    value resource, key_fields, key;
+} action_preview;
+
+/* For an action that goes by the fields of `record` that `key_fields` names. */
+void preview_key(action_preview *out, value resource, value key_fields, value record);
+
 /* One of `compute`, `encode` and `run` is set, or none for a trigger that events are pushed to. */
 struct action_spec {
     const char *name; /* "upsert" */
@@ -161,6 +177,9 @@ struct action_spec {
     status (*run)(context *ctx, batch *work, error *err);
     status (*confirm)(context *ctx, batch *work, error *err);
 
+    /* Optional and pure. Any input may be unknown. */
+    void (*preview)(value batch_wide, value inputs, action_preview *out);
+
     /* Opens a stream that `run` made with context_stream, after `cursor` or from the start (null).
      * It may be another process that asks. Copy what the source keeps: ctx->mem is short-lived. */
     status (*open_stream)(context *ctx, value state, value cursor, source **out, error *err);
@@ -195,6 +214,13 @@ const connector_spec *const *connectors_built_in(void);
 
 const char *connector_prefix(const connector_spec *connector);
 const action_spec *connector_action(const connector_spec *connector, text name);
+
+/* Where an action may stand in a recipe. */
+bool action_can_step(const action_spec *spec);
+bool action_can_trigger(const action_spec *spec);
+
+/* As recipes write it: "db.upsert", or "events". */
+const char *action_full_name(arena *mem, const connector_spec *connector, const action_spec *spec);
 
 /* A target with the action's defaults, opened. Borrows `inputs`. */
 status target_open(context *ctx, const action_spec *action, value inputs, target *out, error *err);

@@ -59,13 +59,24 @@ net_effect web_effect(safety declared)
     return declared == SAFETY_IDEMPOTENT ? NET_IDEMPOTENT : NET_UNSAFE;
 }
 
+static bool only_reads(text method, value inputs)
+{
+    return text_is(method, "GET") || text_is(method, "HEAD") || text_is(method, "OPTIONS") ||
+           value_is_true(map_get(inputs, "read_only"));
+}
+
+void web_request_preview(value batch_wide, value inputs, action_preview *out)
+{
+    out->whole_system = true;
+    out->writes = !only_reads(text_of(method_of(out->mem, batch_wide)), batch_wide);
+}
+
 status web_request_open(context *ctx, target *t, error *err)
 {
     text method = text_of(method_of(ctx->mem, t->inputs));
     value idempotent = map_get(t->inputs, "idempotent");
     bool by_method = text_is(method, "PUT") || text_is(method, "DELETE");
-    if (text_is(method, "GET") || text_is(method, "HEAD") || text_is(method, "OPTIONS") ||
-        value_is_true(map_get(t->inputs, "read_only")))
+    if (only_reads(method, t->inputs))
         t->safety = SAFETY_READ;
     else if (map_text(t->inputs, "idempotency_header").len ||
              (idempotent.kind == VALUE_NULL ? by_method : value_is_true(idempotent)))

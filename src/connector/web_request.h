@@ -18,3 +18,5 @@ status web_request_open(context *ctx, target *t, error *err);
  * goes. */
 status web_request_run(context *ctx, batch *work,
                        status (*place)(context *ctx, net_request *request, error *err), error *err);
+
+void web_request_preview(value batch_wide, value inputs, action_preview *out);

@@ -21,23 +21,6 @@ typedef struct entries {
     size_t count;
 } entries;
 
-bool action_can_step(const action_spec *spec)
-{
-    return spec->compute || spec->encode || spec->run;
-}
-
-bool action_can_trigger(const action_spec *spec)
-{
-    return spec->polls || !action_can_step(spec);
-}
-
-const char *action_full_name(arena *mem, const connector_spec *connector, const action_spec *spec)
-{
-    const char *prefix = connector_prefix(connector);
-    return strcmp(prefix, spec->name) == 0 ? prefix
-                                           : string_format(mem, "%s.%s", prefix, spec->name);
-}
-
 static mention mention_of(text name)
 {
     text rest = name;

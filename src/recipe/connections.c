@@ -16,7 +16,7 @@ static status find_connector(workspace *space, const yaml_node *name, const yaml
             *out = *each;
             return STATUS_OK;
         }
-        if ((*each)->settings)
+        if ((*each)->settings && (*each)->settings->name)
             choices_offer(&known, text_of((*each)->name));
     }
     if (!wanted)

@@ -131,10 +131,3 @@ status recipe_load(arena *mem, workspace *space, const char *name, value pinned,
 
 /* Checks `given` against the recipe's inputs, reads text as their types, and adds defaults. */
 status recipe_bind_inputs(arena *mem, const recipe *loaded, value given, value *out, error *err);
-
-/* Where an action may stand in a recipe. */
-bool action_can_step(const action_spec *spec);
-bool action_can_trigger(const action_spec *spec);
-
-/* As recipes write it: "db.upsert", or "events". */
-const char *action_full_name(arena *mem, const connector_spec *connector, const action_spec *spec);

@@ -162,6 +162,21 @@ static void request_footprint(const target *t, value inputs, footprint *touches)
                                   .writes = t->safety != SAFETY_READ});
 }
 
+void http_preview_host(value inputs, action_preview *out)
+{
+    url to;
+    error ignored;
+    const char *written = text_string(out->mem, map_text(inputs, "url"));
+    if (url_parse(out->mem, written, NULL, &to, &ignored) == STATUS_OK)
+        out->host = value_string(to.origin);
+}
+
+static void preview_request(value batch_wide, value inputs, action_preview *out)
+{
+    web_request_preview(batch_wide, inputs, out);
+    http_preview_host(inputs, out);
+}
+
 static status run_request(context *ctx, batch *work, error *err)
 {
     return web_request_run(ctx, work, http_place, err);
@@ -181,6 +196,7 @@ static const action_spec REQUEST = {
     .safety = SAFETY_UNSAFE,
     .open = open_request,
     .footprint = request_footprint,
+    .preview = preview_request,
     .run = run_request,
 };
 

@@ -19,3 +19,6 @@ const char *http_base_url(context *ctx);
 
 /* The parameters that carry credentials, each as null, to take them out of a URL. */
 value http_secret_parameters(context *ctx);
+
+/* Names the host, if `inputs` has a URL that is whole and known. */
+void http_preview_host(value inputs, action_preview *out);

@@ -87,6 +87,17 @@ static status open_endpoint(context *ctx, target *t, error *err)
     return STATUS_OK;
 }
 
+static void preview_send(value batch_wide, value inputs, action_preview *out)
+{
+    int64_t records_max = map_int(batch_wide, "max_batch", 0);
+    if (records_max > 0)
+        out->records_max = (size_t)records_max;
+    http_preview_host(batch_wide, out);
+    if (map_get(batch_wide, "key").kind != VALUE_NULL)
+        preview_key(out, map_get(batch_wide, "url"), map_get(batch_wide, "key"),
+                    map_get(inputs, "record"));
+}
+
 static void send_footprint(const target *t, value inputs, footprint *touches)
 {
     const endpoint *to = t->state;
@@ -380,6 +391,7 @@ const action_spec HTTP_SEND = {
     .records_max = 100,
     .open = open_endpoint,
     .footprint = send_footprint,
+    .preview = preview_send,
     .prepare = prepare,
     .run = run,
 };

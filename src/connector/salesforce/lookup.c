@@ -152,6 +152,23 @@ static status run_search(context *ctx, batch *work, error *err)
     return STATUS_OK;
 }
 
+static void preview_get(value batch_wide, value inputs, action_preview *out)
+{
+    out->resource = map_get(batch_wide, "object");
+    out->key_fields = map_get(batch_wide, "key");
+    out->key = map_get(inputs, "id");
+    if (!text_equal_nocase(value_as_text(out->key_fields), TEXT("Id")))
+        out->records_max = LOOKUPS_MAX;
+}
+
+/* Which of several conditions is the key, only the object's schema tells. */
+static void preview_search(value batch_wide, value inputs, action_preview *out)
+{
+    value where = map_get(inputs, "where");
+    preview_key(out, map_get(batch_wide, "object"),
+                map_count(where) == 1 ? value_text(map_key(where, 0)) : VALUE_NIL, where);
+}
+
 const action_spec SF_GET = {
     .name = "get",
     .summary =
@@ -178,6 +195,7 @@ const action_spec SF_GET = {
     .safety = SAFETY_READ,
     .records_max = SF_PAGE_RECORDS_MAX,
     .open = open_get,
+    .preview = preview_get,
     .footprint = reader_footprint,
     .prepare = prepare_lookup,
     .run = run_get,
@@ -217,6 +235,7 @@ const action_spec SF_SEARCH = {
     .safety = SAFETY_READ,
     .records_max = LOOKUPS_MAX,
     .open = open_search,
+    .preview = preview_search,
     .footprint = reader_footprint,
     .prepare = prepare_lookup,
     .run = run_search,

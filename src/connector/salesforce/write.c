@@ -275,6 +275,17 @@ static status confirm_create(context *ctx, batch *work, error *err)
     return STATUS_OK;
 }
 
+static void preview_write(value batch_wide, value inputs, action_preview *out)
+{
+    out->can_undo = !text_is(map_text(batch_wide, "api"), "bulk");
+    if (!out->can_undo)
+        out->records_max = BULK_RECORDS_MAX;
+    preview_key(out, map_get(batch_wide, "object"), map_get(batch_wide, "key"),
+                map_get(inputs, "record"));
+    if (map_get(inputs, "id").kind != VALUE_NULL)
+        out->key = map_get(inputs, "id");
+}
+
 #define RECORD_INPUT                                                                               \
     {                                                                                              \
         .name = "record", .type = FIELD_MAP, .required = true,                                     \
@@ -286,7 +297,8 @@ static status confirm_create(context *ctx, batch *work, error *err)
 
 #define WRITER(operation)                                                                          \
     .records_max = SF_COLLECTION_MAX, .detail = &(const sf_operation){operation},                  \
-    .open = open_writer, .footprint = writer_footprint, .prepare = prepare_write, .run = run_write
+    .open = open_writer, .preview = preview_write, .footprint = writer_footprint,                  \
+    .prepare = prepare_write, .run = run_write
 
 static const field_spec WRITE_OUTPUTS[] = {
     {.name = "id", .type = FIELD_TEXT, .help = "The record's Id, in 18 characters."},

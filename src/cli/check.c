@@ -1,0 +1,115 @@
+/* check.c: `galley check` loads galley.yaml and recipes, and prints what is wrong with them. */
+#include "plan/check.h"
+
+#include "base/limits.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "os/file.h"
+#include "value/map.h"
+
+typedef struct checking {
+    arena *mem;
+    workspace *space;
+    findings found;
+    int64_t recipe_count;
+} checking;
+
+/* Outside recipes/, a YAML file may be anything. */
+static bool seems_a_recipe(const char *path)
+{
+    if (strstr(path, "/recipes/"))
+        return true;
+    arena scratch = {0};
+    text source = TEXT("");
+    error ignored;
+    (void)file_read(&scratch, path, 4 * MIB, &source, &ignored);
+    bool has_steps = text_starts_with(source, TEXT("steps:")) ||
+                     text_find(source, TEXT("\nsteps:")) != TEXT_ABSENT ||
+                     text_find(source, TEXT("\"steps\":")) != TEXT_ABSENT;
+    arena_free(&scratch);
+    return has_steps;
+}
+
+static status check_path(checking *work, const char *path, error *err)
+{
+    if (strcmp(path_name(path), "galley.yaml") == 0 && path_exists(path))
+        return STATUS_OK; /* It is always checked. */
+    if (!path_is_folder(path)) {
+        work->recipe_count++;
+        check_recipe(work->space, path, &work->found);
+        return STATUS_OK;
+    }
+    const char **paths = NULL;
+    size_t count = 0;
+    TRY(recipe_files_list(work->mem, path_resolve(work->mem, path), &paths, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        if (!seems_a_recipe(paths[i]))
+            continue;
+        work->recipe_count++;
+        check_recipe(work->space, paths[i], &work->found);
+    }
+    return STATUS_OK;
+}
+
+static void print_findings(const checking *work)
+{
+    const findings *all = &work->found;
+    for (size_t i = 0; i < all->count; i++) {
+        const finding *found = &all->items[i];
+        if (found->line)
+            print_styled(stdout, STYLE_BOLD, "%s:%u:%u: ", found->file, found->line, found->column);
+        if (found->severity == SEVERITY_NOTICE)
+            print_styled(stdout, STYLE_WARNING, "notice: ");
+        print(stdout, "%s\n%s%s", found->message, found->excerpt, *found->excerpt ? "\n" : "");
+    }
+    int64_t notices = (int64_t)(all->count - all->error_count);
+    print_styled(stderr, all->error_count ? STYLE_BAD : STYLE_GOOD, "Checked %s: %s%s%s.\n",
+                 show_counted(work->mem, work->recipe_count, "recipe"),
+                 all->error_count ? show_counted(work->mem, (int64_t)all->error_count, "error")
+                                  : "no errors",
+                 notices ? ", " : "", notices ? show_counted(work->mem, notices, "notice") : "");
+}
+
+static value describe(const checking *work)
+{
+    const findings *all = &work->found;
+    value *items = arena_array(work->mem, value, all->count);
+    for (size_t i = 0; i < all->count; i++)
+        items[i] = finding_describe(work->mem, &all->items[i]);
+    return MAP_OF(work->mem, {"ok", value_bool(all->error_count == 0)},
+                  {"recipes", value_int(work->mem, work->recipe_count)},
+                  {"findings", value_list(items, all->count)});
+}
+
+static status check(invocation *call, error *err)
+{
+    checking work = {.mem = call->mem, .found.mem = call->mem};
+    if (cli_workspace(call, &work.space, err) != STATUS_OK) {
+        findings_add(&work.found, SEVERITY_ERROR, "galley.yaml", err);
+    } else {
+        check_connections(work.space, &work.found);
+        for (size_t i = 0; i < call->argument_count; i++)
+            TRY(check_path(&work, call->arguments[i], err));
+        if (call->argument_count == 0)
+            TRY(check_path(&work, work.space->folder, err));
+        if (work.recipe_count == 0 && !work.space->config)
+            return error_set(err, STATUS_NOT_FOUND,
+                             "there is no galley.yaml and no recipe here; give a recipe's path, or "
+                             "start with `galley init`");
+    }
+    if (call->json)
+        print_json(describe(&work));
+    else
+        print_findings(&work);
+    call->exit_code = work.found.error_count ? EXIT_WRONG : EXIT_DONE;
+    return STATUS_OK;
+}
+
+const command COMMAND_CHECK = {
+    .name = "check",
+    .arguments = "[PATH...]",
+    .summary = "Find mistakes in galley.yaml and recipes",
+    .details = "PATH is a recipe or a folder of them; the default is the whole workspace. Nothing "
+               "runs and no system is called. Exits with 2 if there is an error.",
+    .run = check,
+};

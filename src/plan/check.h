@@ -1,0 +1,34 @@
+/* check.h: what is wrong or costly in a workspace's files, found without running anything. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+typedef enum severity {
+    SEVERITY_ERROR,
+    SEVERITY_NOTICE, /* It runs, but not as its writer may expect. */
+} severity;
+
+typedef struct finding {
+    severity severity;
+    const char *file;
+    uint32_t line, column; /* 0 if it has no place in the file. */
+    const char *message;
+    const char *excerpt; /* The source line, a caret, and whatever else follows. May be empty. */
+} finding;
+
+/* Start with `{.mem = mem}`. */
+typedef struct findings {
+    arena *mem;
+    finding *items;
+    size_t count, error_count;
+} findings;
+
+/* Takes the place from the message if it starts with one, else blames `file`. Drops a repeat, as
+ * comes of a mistake in a recipe that several call. */
+void findings_add(findings *all, severity level, const char *file, const error *cause);
+
+void check_connections(const workspace *space, findings *all);
+void check_recipe(workspace *space, const char *name, findings *all);
+
+/* {severity, file, line, column, message, excerpt} */
+value finding_describe(arena *mem, const finding *found);
