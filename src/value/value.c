@@ -186,6 +186,7 @@ static const shape *copy_shape(copier *c, const shape *original)
     if (c->originals[at] != original) {
         shape *copy = arena_new(c->mem, shape);
         copy->count = original->count;
+        copy->loose_keys_differ = original->loose_keys_differ;
         copy->keys = copy_keys(c->mem, original->keys, original->count);
         copy->loose_keys = copy_keys(c->mem, original->loose_keys, original->count);
         c->originals[at] = original;

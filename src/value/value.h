@@ -52,6 +52,7 @@ struct value {
 struct shape {
     const text *keys;
     uint32_t count;
+    bool loose_keys_differ; /* If known, a loose match needs no search for a better one. */
     /* Set for a file's header: each key as key_loosen gives it. Names then match whatever their
      * case and spacing, and a formula that names a missing column fails. */
     const text *loose_keys;
