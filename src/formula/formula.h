@@ -13,6 +13,8 @@ typedef struct formula formula;
 typedef struct formula_name {
     text name;
     uint32_t slot;
+    value fields;       /* If a map, `name.key` is an error unless it has the key... */
+    const char *advice; /* ...and this says what to do, failing a near one. */
 } formula_name;
 
 typedef struct formula_scope {

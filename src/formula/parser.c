@@ -159,8 +159,31 @@ static const node *parse_primary(parser *p)
     return name.len ? parse_name(p, offset, name) : parser_expected(p, "a value");
 }
 
+/* False, having said so, if `base` is a name whose fields are all known and `name` is not one. */
+static bool check_field(parser *p, size_t offset, const node *base, text name)
+{
+    for (size_t i = 0; base->kind == NODE_SLOT && i < p->scope->name_count; i++) {
+        const formula_name *known = &p->scope->names[i];
+        if (known->slot != base->slot || known->fields.kind != VALUE_MAP ||
+            map_find(known->fields, name))
+            continue;
+        suggestion search = {.typed = name};
+        for (size_t k = 0; k < map_count(known->fields); k++)
+            suggestion_offer(&search, map_key(known->fields, k));
+        const char *advice =
+            search.best.len ? string_format(p->mem, "did you mean `%.*s`?", TEXT_ARGS(search.best))
+                            : known->advice;
+        parser_report(p, offset, "`%.*s` has no `%.*s`; %s", TEXT_ARGS(known->name),
+                      TEXT_ARGS(name), advice);
+        return false;
+    }
+    return true;
+}
+
 static const node *make_field(parser *p, size_t offset, const node *base, text name)
 {
+    if (!check_field(p, offset, base, name))
+        return NULL;
     node draft = {
         .kind = NODE_FIELD,
         .field = {name, key_loosen(p->mem, name), arena_new(p->mem, atomic_uint)},

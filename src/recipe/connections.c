@@ -39,7 +39,7 @@ static status compile_setting(workspace *space, connection_entry *entry, size_t 
         return yaml_error(err, key->place, "the %s connector has no setting `%s`; %s",
                           connector->name, key->scalar.ptr, choices_advice(&known));
     }
-    formula_name property = {.name = TEXT("property")};
+    formula_name property = workspace_property_name(space, 0);
     formula_scope scope = {
         .names = &property, .name_count = 1, .allows_env = true, .allows_secret = true};
     TRY(formula_compile(mem, &scope, item, &entry->settings[index], err));

@@ -77,8 +77,7 @@ const char *files_stem(arena *mem, const char *path);
 status scope_check_name(loader *l, const yaml_node *name, error *err);
 status scope_new_slot(loader *l, yaml_place place, uint32_t *out, error *err);
 
-/* `shown`, which may be NULL, is a map with the only keys that `name.key` may ask for. */
-void scope_bind_built_in(loader *l, const char *name, uint32_t slot, const value *shown);
+void scope_bind_built_in(loader *l, const char *name, uint32_t slot);
 
 /* Starts what one recipe file sees: its `input`, and `job` and `property`. */
 void scope_begin_file(loader *l, uint32_t input_slot, const recipe_input *inputs, size_t count);

@@ -53,8 +53,8 @@ static status load_report(loader *l, step *s, error *err)
     *report = (step){.kind = STEP_ACTION, .name = "file.write", .parent = s};
     TRY(step_begin(l, report, node, yaml_key(s->node, "report")->place, err));
     s->loop.report = report;
-    scope_bind_built_in(l, "outcome", s->loop.outcome_slot, NULL);
-    scope_bind_built_in(l, "error", s->loop.error_slot, NULL);
+    scope_bind_built_in(l, "outcome", s->loop.outcome_slot);
+    scope_bind_built_in(l, "error", s->loop.error_slot);
     return action_load_implied(l, report->name, yaml_key(s->node, "report"), node, &report->action,
                                err);
 }
@@ -129,7 +129,7 @@ status loop_load_trigger(loader *l, const yaml_node *root, error *err)
     TRY(compile_events(l, s, err));
     TRY(enter(l, s, err));
     TRY(scope_new_slot(l, s->place, &s->name_slot, err));
-    scope_bind_built_in(l, "event", s->name_slot, NULL);
+    scope_bind_built_in(l, "event", s->name_slot);
     if (yaml_get(node, "when"))
         TRY(step_condition(l, node, "when", &s->loop.when, err));
     TRY(load_ordering(l, s, err));

@@ -64,7 +64,7 @@ static void push(loader *l, binding b, formula_name name)
     show(l, l->name_count++);
 }
 
-void scope_bind_built_in(loader *l, const char *name, uint32_t slot, const value *shown)
+void scope_bind_built_in(loader *l, const char *name, uint32_t slot)
 {
     push(l, (binding){.name = text_of(name), .kind = BINDING_BUILT_IN},
          (formula_name){.slot = slot});
@@ -75,12 +75,15 @@ void scope_begin_file(loader *l, uint32_t input_slot, const recipe_input *inputs
     map_builder declared = {.mem = &l->scratch};
     for (size_t i = 0; i < count; i++)
         map_put(&declared, text_of(inputs[i].name), VALUE_NIL);
-    value shown = map_finish(&declared);
 
     l->first_name = l->name_count;
-    scope_bind_built_in(l, "job", SLOT_JOB, NULL);
-    scope_bind_built_in(l, "input", input_slot, &shown);
-    scope_bind_built_in(l, "property", SLOT_PROPERTY, &l->space->properties);
+    scope_bind_built_in(l, "job", SLOT_JOB);
+    push(l, (binding){.name = TEXT("input"), .kind = BINDING_BUILT_IN},
+         (formula_name){.slot = input_slot,
+                        .fields = map_finish(&declared),
+                        .advice = "declare it under `inputs:`"});
+    push(l, (binding){.name = TEXT("property"), .kind = BINDING_BUILT_IN},
+         workspace_property_name(l->space, SLOT_PROPERTY));
 }
 
 void scope_mark(loader *l, size_t from, size_t to, binding_state state)

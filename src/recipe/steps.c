@@ -64,7 +64,7 @@ static status load_try(loader *l, step *s, error *err)
     TRY(steps_load(l, s->node, "try", s, 0, err));
     size_t last = l->name_count;
     scope_mark(l, first, last, BINDING_IN_TRY);
-    scope_bind_built_in(l, "error", s->name_slot, NULL);
+    scope_bind_built_in(l, "error", s->name_slot);
     TRY(steps_load(l, s->node, "catch", s, 1, err));
     scope_mark(l, last, last + 1, BINDING_ENDED);
     scope_mark(l, first, last, BINDING_VISIBLE);

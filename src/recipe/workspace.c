@@ -103,6 +103,16 @@ static status read_properties(workspace *space, const yaml_node *node, error *er
     return formula_eval(compiled, &(formula_env){.mem = mem}, &space->properties, err);
 }
 
+formula_name workspace_property_name(const workspace *space, uint32_t slot)
+{
+    return (formula_name){
+        .name = TEXT("property"),
+        .slot = slot,
+        .fields = space->properties,
+        .advice = "add it under `properties:` in " CONFIG_NAME ", or choose an --env that has it",
+    };
+}
+
 static status read_config(workspace *space, error *err)
 {
     arena *mem = &space->private->mem;

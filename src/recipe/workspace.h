@@ -30,6 +30,9 @@ void workspace_close(workspace *space);
  * and secrets of the connections it uses. Any thread may call this. */
 status workspace_connection(workspace *space, text prefix, text name, connection **out, error *err);
 
+/* `property`, for a formula that finds the properties in `slot`. */
+formula_name workspace_property_name(const workspace *space, uint32_t slot);
+
 /* A connection as galley.yaml declares it, with the environment merged in and nothing evaluated. */
 typedef struct declared_connection {
     const char *name;
