@@ -2,8 +2,10 @@
 #include "cli/attempt.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cli/report.h"
+#include "os/file.h"
 #include "value/map.h"
 
 enum {
@@ -148,9 +150,37 @@ status attempt_find_job(invocation *call, job_row *out, error *err)
     return cli_store(call, &db, err);
 }
 
+const char *attempt_events_folder(arena *mem, const workspace *space)
+{
+    return path_resolve(mem, path_join(mem, space->state_folder, "events"));
+}
+
+/* A superseded record can still be forced, and then needs the events. */
+static void drop_kept_events(const attempt *self)
+{
+    arena *mem = self->call->mem;
+    store *db = self->host.store;
+    value definition;
+    record_row *left;
+    size_t left_count;
+    error ignored; /* The worst result is a file that stays. */
+    if (store_job_definition(db, mem, self->result.id, &definition, &ignored) != STATUS_OK ||
+        store_records_list(db, mem, self->result.id,
+                           &(record_filter){.after = TEXT(""), .limit = 1}, &left, &left_count,
+                           &ignored) != STATUS_OK ||
+        left_count > 0)
+        return;
+    const char *path = text_string(mem, map_text(definition, "events"));
+    if (strcmp(path_folder(mem, path), attempt_events_folder(mem, self->host.workspace)) == 0)
+        unlink(path);
+}
+
 status attempt_resume(invocation *call, job_id id, const retry_options *options, error *err)
 {
     attempt again;
     TRY(attempt_begin(call, false, &again, err));
-    return attempt_end(&again, engine_retry(&again.host, id, options, &again.result, err), err);
+    TRY(attempt_end(&again, engine_retry(&again.host, id, options, &again.result, err), err));
+    if (again.result.status == JOB_SUCCEEDED)
+        drop_kept_events(&again);
+    return STATUS_OK;
 }

@@ -21,4 +21,7 @@ status attempt_end(attempt *self, status ran, error *err);
 /* Finds the job that the first argument names, and opens the workspace in its environment. */
 status attempt_find_job(invocation *call, job_row *out, error *err);
 
+/* Where events that came through a pipe are kept until their job has succeeded. */
+const char *attempt_events_folder(arena *mem, const workspace *space);
+
 status attempt_resume(invocation *call, job_id id, const retry_options *options, error *err);

@@ -73,7 +73,7 @@ static status list_jobs(invocation *call, error *err)
     return STATUS_OK;
 }
 
-const command JOBS_COMMAND = {
+const command COMMAND_JOBS = {
     .name = "jobs",
     .summary = "List jobs, newest first",
     .options =

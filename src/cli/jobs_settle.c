@@ -29,7 +29,7 @@ static status settle_job(invocation *call, error *err)
     return attempt_resume(call, job.id, &(retry_options){.only_settled = true}, err);
 }
 
-const command JOBS_SETTLE_COMMAND = {
+const command COMMAND_JOBS_SETTLE = {
     .name = "jobs settle",
     .arguments = "ID",
     .summary = "Say whether the writes in doubt arrived, and resume their records",

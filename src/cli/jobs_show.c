@@ -148,7 +148,7 @@ static status show_job(invocation *call, error *err)
     return STATUS_OK;
 }
 
-const command JOBS_SHOW_COMMAND = {
+const command COMMAND_JOBS_SHOW = {
     .name = "jobs show",
     .arguments = "ID",
     .summary = "Show a job's steps, log and failed records",

@@ -60,6 +60,7 @@ int main(int argc, char **argv)
         report_error(&call, &err);
 
     finish_output(&call);
+    services_close(call.services);
     arena_free(&mem);
     return (int)call.exit_code;
 }

@@ -9,7 +9,7 @@ static status retry_job(invocation *call, error *err)
     return attempt_resume(call, job.id, &options, err);
 }
 
-const command RETRY_COMMAND = {
+const command COMMAND_RETRY = {
     .name = "retry",
     .arguments = "ID",
     .summary = "Resume a job's unfinished records",

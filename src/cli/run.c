@@ -61,8 +61,7 @@ static status find_events(invocation *call, const workspace *space, run_options 
     int from = is_stdin ? STDIN_FILENO : open(given, O_RDONLY | O_CLOEXEC);
     if (from < 0)
         return error_system(err, "cannot read events from %s", given);
-    const char *folder =
-        options->dry_run ? P_tmpdir : path_join(call->mem, space->state_folder, "events");
+    const char *folder = options->dry_run ? P_tmpdir : attempt_events_folder(call->mem, space);
     status kept = keep_events(call->mem, from, is_stdin ? "standard input" : given, folder,
                               &options->events_path, err);
     if (!is_stdin)
@@ -106,7 +105,7 @@ static status run_recipe(invocation *call, error *err)
     return ran;
 }
 
-const command RUN_COMMAND = {
+const command COMMAND_RUN = {
     .name = "run",
     .arguments = "RECIPE",
     .summary = "Run a recipe now and show what it cost",

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "os/file.h"
-
 typedef struct services_state {
     workspace_services public;
     pthread_mutex_t lock; /* Guards the opening of the stores. */
@@ -66,7 +64,7 @@ status services_store(workspace_services *self, store **out, error *err)
 status services_store_to_read(workspace_services *self, store **out, error *err)
 {
     services_state *state = (services_state *)self;
-    if (path_exists(self->workspace->state_folder))
+    if (store_exists(self->workspace->state_folder))
         return services_store(self, out, err);
     return open_once(state, NULL, &state->empty, out, err);
 }

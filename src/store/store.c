@@ -14,6 +14,8 @@
 #include "os/file.h"
 #include "store/txn.h"
 
+#define DATABASE_NAME "store.db"
+
 /* No transition takes long, so whoever holds the lock past this has been suspended. */
 #define LOCK_TIMEOUT_US (60 * SECOND_US)
 
@@ -90,7 +92,7 @@ static status open_folder(store *db, const char *folder, error *err)
 {
     TRY(folder_make(folder, err));
     db->folder = path_resolve(&db->mem, folder);
-    db->path = path_join(&db->mem, db->folder, "store.db");
+    db->path = path_join(&db->mem, db->folder, DATABASE_NAME);
     const char *lock_path = path_join(&db->mem, db->folder, "store.lock");
     db->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (db->lock_fd < 0 || !lock_byte(db, db->holder, F_WRLCK))
@@ -142,4 +144,12 @@ void store_close(store *db)
     sodium_memzero(db->key.bytes, sizeof db->key.bytes);
     arena_free(&db->mem);
     free(db);
+}
+
+bool store_exists(const char *folder)
+{
+    arena mem = {0};
+    bool exists = path_exists(path_join(&mem, folder, DATABASE_NAME));
+    arena_free(&mem);
+    return exists;
 }

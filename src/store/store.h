@@ -13,3 +13,5 @@ typedef struct store store;
  * refused untouched. With NULL, a store that lives only in memory. */
 status store_open(const char *folder, store **out, error *err);
 void store_close(store *db);
+
+bool store_exists(const char *folder);
