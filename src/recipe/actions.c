@@ -259,6 +259,8 @@ status action_load(loader *l, const yaml_node *map, const yaml_node *key, const 
     TRY(check_beside(l, map, &m, out->spec, err));
     TRY(expect_inputs(l, &m, err));
     TRY(compile_inputs(l, &m, out, err));
+    if (yaml_get(m.given, "url"))
+        out->host = hosts_compile(l, yaml_get(m.given, "url"));
     return load_retry(l, map, &out->retry, err);
 }
 

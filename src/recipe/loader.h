@@ -136,6 +136,14 @@ status action_load(loader *l, const yaml_node *map, const yaml_node *key, const 
 status action_load_implied(loader *l, const char *name, const yaml_node *key,
                            const yaml_node *given, action_use *out, error *err);
 
+/* hosts.c */
+
+/* For action_use.host, from a `url` that is known to compile. */
+const formula *hosts_compile(loader *l, const yaml_node *url);
+
+/* Sets `host_from_data` in every step, once all are loaded. */
+void hosts_trace(loader *l);
+
 /* inputs.c */
 
 status inputs_declare(loader *l, const yaml_node *root, recipe_input **out, size_t *count,

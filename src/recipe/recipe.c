@@ -121,6 +121,7 @@ status recipe_load(arena *mem, workspace *space, const char *name, value pinned,
     };
     status outcome = load_first(&l, name, err);
     if (outcome == STATUS_OK) {
+        hosts_trace(&l);
         l.out->sources = map_finish(&l.sources);
         *out = l.out;
     }

@@ -51,6 +51,8 @@ typedef struct action_use {
     const formula *batch_wide; /* Both give maps, with the defaults filled in. */
     const formula *inputs;
     retry_policy retry;
+    const formula *host; /* As much of the `url` input as decides its host, or NULL. */
+    bool host_from_data; /* For the context. */
 } action_use;
 
 typedef struct loop_options {
