@@ -71,11 +71,8 @@ static value trace_inputs(const formula *f, const formula_env *env)
 {
     value inputs = trace(f, env);
     map_builder each = {.mem = env->mem};
-    for (size_t i = 0; i < map_count(inputs); i++) {
-        value input = map_item(inputs, i);
-        map_put(&each, map_key(inputs, i),
-                origin_of(input) == FROM_DATA ? value_unknown(FROM_DATA) : value_string(""));
-    }
+    for (size_t i = 0; i < map_count(inputs); i++)
+        map_put(&each, map_key(inputs, i), value_unknown(origin_of(map_item(inputs, i))));
     return inputs.kind == VALUE_MAP ? map_finish(&each) : inputs;
 }
 
