@@ -1,0 +1,75 @@
+/* pin.c: a file is known by its size and time, and a small one also by its content, so that a copy
+ * or a checkout of it still counts as the same. */
+#include "engine/pin.h"
+
+#include <sodium.h>
+#include <sys/stat.h>
+
+#include "engine/job.h"
+#include "os/file.h"
+#include "value/map.h"
+
+#define PIN_NOTE_PREFIX "pin:"
+#define HASHED_BYTES_MAX (8 * MIB)
+
+/* Null if there is no such file. */
+static value describe(arena *mem, const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return VALUE_NIL;
+    value hash = VALUE_NIL;
+    text contents = {0};
+    error unreadable;
+    if (S_ISREG(about.st_mode) && (size_t)about.st_size <= HASHED_BYTES_MAX &&
+        file_read(mem, path, HASHED_BYTES_MAX, &contents, &unreadable) == STATUS_OK) {
+        uint8_t *digest = arena_alloc(mem, crypto_generichash_BYTES);
+        crypto_generichash(digest, crypto_generichash_BYTES, (const uint8_t *)contents.ptr,
+                           contents.len, NULL, 0);
+        hash = value_bytes((text){(const char *)digest, crypto_generichash_BYTES});
+    }
+    int64_t changed_us = about.st_mtim.tv_sec * SECOND_US + about.st_mtim.tv_nsec / 1000;
+    return MAP_OF(mem, {"size", value_int(mem, about.st_size)},
+                  {"version", hash.kind == VALUE_NULL ? value_int(mem, changed_us) : hash});
+}
+
+status pin_file(job_link *link, const char *path, error *err)
+{
+    job *j = (job *)link;
+    arena mem = {0};
+    pthread_mutex_lock(&j->outlets.lock);
+    bool is_own_output = dict_get(&j->spooler.outputs, text_of(path_resolve(&mem, path)));
+    pthread_mutex_unlock(&j->outlets.lock);
+
+    status pinned = STATUS_OK;
+    if (!is_own_output) {
+        note_row note = {text_of(string_format(&mem, PIN_NOTE_PREFIX "%s", path)),
+                         value_encode(&mem, describe(&mem, path))};
+        checkpoint changes = {.notes = &note, .note_count = 1, .status = JOB_RUNNING};
+        pinned = store_checkpoint(j->host->store, j->lease, &changes, err);
+    }
+    arena_free(&mem);
+    return pinned;
+}
+
+status pins_verify(store *db, arena *mem, job_id id, error *err)
+{
+    note_row *notes = NULL;
+    size_t count = 0;
+    TRY(store_notes_list(db, mem, id, TEXT(PIN_NOTE_PREFIX), &notes, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        const char *path = text_string(mem, notes[i].name) + strlen(PIN_NOTE_PREFIX);
+        value pinned = VALUE_NIL;
+        TRY(value_decode(mem, notes[i].bytes, &pinned, err));
+        arena scratch = {0};
+        value now = describe(&scratch, path);
+        bool has_changed = now.kind != VALUE_NULL && !value_identical(now, pinned);
+        arena_free(&scratch);
+        if (has_changed)
+            return error_set(err, STATUS_CONFLICT,
+                             "%s has changed since the job read it; put the original back to "
+                             "resume, or start a new job with `galley run`",
+                             path);
+    }
+    return STATUS_OK;
+}

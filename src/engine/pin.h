@@ -1,0 +1,9 @@
+/* pin.h: a job remembers its input files, because its journal speaks of records by their line. */
+#pragma once
+
+#include "engine/engine.h"
+
+status pin_file(job_link *link, const char *path, error *err);
+
+/* Fails if a file has changed. One that has gone, into an archive say, is missed only if needed. */
+status pins_verify(store *db, arena *mem, job_id id, error *err);
