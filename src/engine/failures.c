@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "engine/summary.h"
+#include "format/csv.h"
 #include "format/json.h"
 #include "value/map.h"
 
@@ -29,12 +30,6 @@ static bool is_one_of(char byte, text choices)
     return memchr(choices.ptr, byte, choices.len) != NULL;
 }
 
-static bool looks_like_formula(text cell)
-{
-    text trimmed = text_trim(cell);
-    return trimmed.len && is_one_of(trimmed.ptr[0], TEXT("=+-@")) && !number_is_valid(trimmed);
-}
-
 /* Semicolons and tabs are quoted too, because some spreadsheets split on them. */
 static bool needs_quotes(text cell)
 {
@@ -47,7 +42,7 @@ static bool needs_quotes(text cell)
 static void add_cell(buf *row, text cell)
 {
     const char *quote = needs_quotes(cell) ? "\"" : "";
-    buf_format(row, ",%s%s", quote, looks_like_formula(cell) ? "'" : "");
+    buf_format(row, ",%s%s", quote, csv_looks_like_formula(cell) ? "'" : "");
     for (size_t i = 0; i < cell.len; i++) {
         if (cell.ptr[i] == '"')
             buf_add_byte(row, '"');
