@@ -1,5 +1,6 @@
 /* registry.c: the connectors that are built in. */
 #include "connector/connector.h"
+#include "connector/db/db.h"
 #include "connector/events/events.h"
 #include "connector/file/file.h"
 #include "connector/http/http.h"
@@ -9,8 +10,13 @@
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR, &FILE_CONNECTOR,       &HTTP_CONNECTOR,
-        &JSON_CONNECTOR,   &SALESFORCE_CONNECTOR, NULL,
+        &EVENTS_CONNECTOR,
+        &FILE_CONNECTOR,
+        &HTTP_CONNECTOR,
+        &JSON_CONNECTOR,
+        &SALESFORCE_CONNECTOR,
+        &SQLITE_CONNECTOR,
+        NULL,
     };
     return ALL;
 }

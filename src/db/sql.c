@@ -1,6 +1,9 @@
 /* sql.c: what is the same for every driver. */
 #include "db/sql.h"
 
+#include "base/encoding.h"
+#include "format/json.h"
+
 typedef struct row_list {
     sql_rows base;
     value *items;
@@ -60,4 +63,61 @@ value sql_text_value(arena *mem, text bytes)
 {
     text copy = text_copy(mem, bytes);
     return text_utf8_prefix(copy) == copy.len ? value_text(copy) : value_bytes(copy);
+}
+
+void sql_put_text_form(buf *out, value given)
+{
+    arena mem = {0};
+    text scalar = {0};
+    if (given.kind == VALUE_BYTES) {
+        buf_add(out, TEXT("\\x"));
+        buf_add(out, hex_encode(&mem, value_as_text(given)));
+    } else if (value_scalar_text(&mem, given, &scalar)) {
+        buf_add(out, scalar);
+    } else {
+        json_write(out, given);
+    }
+    arena_free(&mem);
+}
+
+static void put_quoted(buf *out, text item)
+{
+    char *start = buf_reserve(out, 2 * item.len + 2);
+    if (!start)
+        return;
+    char *next = start;
+    *next++ = '"';
+    for (size_t i = 0; i < item.len; i++) {
+        if (item.ptr[i] == '"' || item.ptr[i] == '\\')
+            *next++ = '\\';
+        *next++ = item.ptr[i];
+    }
+    *next++ = '"';
+    out->len += (size_t)(next - start);
+}
+
+static void put_array(buf *out, value list)
+{
+    buf_add_byte(out, '{');
+    for (size_t i = 0; i < list.len; i++) {
+        buf_add_string(out, i ? "," : "");
+        if (list.items[i].kind == VALUE_LIST) {
+            put_array(out, list.items[i]);
+        } else if (list.items[i].kind == VALUE_NULL) {
+            buf_add(out, TEXT("NULL"));
+        } else {
+            buf item = buf_make(out->limit_bytes);
+            sql_put_text_form(&item, list.items[i]);
+            put_quoted(out, buf_text(&item));
+            buf_free(&item);
+        }
+    }
+    buf_add_byte(out, '}');
+}
+
+text sql_array_literal(arena *mem, value list)
+{
+    buf literal = buf_make(SIZE_MAX / 4); /* The list is in memory already. */
+    put_array(&literal, list);
+    return buf_take(&literal, mem);
 }

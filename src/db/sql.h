@@ -35,6 +35,7 @@ typedef struct sql_driver {
 struct sql_session {
     const sql_driver *driver;
     int64_t changed;    /* How many rows the last statement wrote, if it was a write. */
+    int64_t last_id;    /* The id that it chose for a new row, where it cannot return the row. */
     const cancel *stop; /* Cuts short a wait or a long statement. May be NULL. */
     bool broken;        /* The server is gone: close the session. */
 };
@@ -69,3 +70,9 @@ const shape *sql_shape(arena *mem, const text *names, size_t count);
 
 /* For drivers: a copy of `bytes`, as text if it is valid UTF-8. */
 value sql_text_value(arena *mem, text bytes);
+
+/* Appends a value as a server reads it from text: bytes as \x and hex, a list or a map as JSON. */
+void sql_put_text_form(buf *out, value given);
+
+/* A list as PostgreSQL writes an array. */
+text sql_array_literal(arena *mem, value list);

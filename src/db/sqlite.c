@@ -301,14 +301,6 @@ status sqlite_open(sqlite_options options, sql_session **out, error *err)
     return STATUS_OK;
 }
 
-status sqlite_only_reads(sql_session *session, text sql, bool *out, error *err)
-{
-    sqlite_session *db = (sqlite_session *)session;
-    TRY(prepare(db, sql, err));
-    *out = sqlite3_stmt_readonly(db->last->statement) && sqlite3_column_count(db->last->statement);
-    return STATUS_OK;
-}
-
 bool sqlite_has_broken_keys(sql_session *session)
 {
     int broken = 0;

@@ -16,8 +16,5 @@ typedef struct sqlite_options {
 
 status sqlite_open(sqlite_options options, sql_session **out, error *err);
 
-/* Whether the statement leaves the database as it is, by SQLite's own reading of it. */
-status sqlite_only_reads(sql_session *session, text sql, bool *out, error *err);
-
 /* Whether a deferred foreign key is broken, so that the transaction could not commit now. */
 bool sqlite_has_broken_keys(sql_session *session);

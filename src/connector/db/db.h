@@ -1,0 +1,6 @@
+/* db.h: the connectors for SQL databases. They share the db.* actions. */
+#pragma once
+
+#include "connector/connector.h"
+
+extern const connector_spec SQLITE_CONNECTOR;
