@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recipe/workspace.h"
-#include "store/store.h"
+#include "store/vault.h"
 
 typedef struct workspace_services {
     services base; /* For job_host and context. */
@@ -19,3 +19,6 @@ status services_store(workspace_services *self, store **out, error *err);
 
 /* The same for reading only: where there is no store yet, gives an empty one and makes none. */
 status services_store_to_read(workspace_services *self, store **out, error *err);
+
+/* The vendors' quotas that connectors have reported since `self` was opened, each as last seen. */
+quota_row *services_quotas(workspace_services *self, arena *mem, size_t *count);
