@@ -48,7 +48,7 @@ static const field_spec FIND_INPUTS[] = {
 #define ON_A_TABLE(verb)                                                                           \
     .detail = &(const db_verb){verb}, .records_max = BATCH_ROWS_MAX, .open = db_table_open,        \
     .close = db_table_close, .footprint = db_table_footprint, .prepare = db_table_prepare,         \
-    .run = db_table_run
+    .run = db_table_run, .preview = db_table_preview
 
 static const char ONE_TRANSACTION[] = "Up to 10,000 rows in one transaction, in input order.";
 
@@ -151,6 +151,7 @@ static const action_spec QUERY = {
     .open = db_query_open,
     .footprint = db_query_footprint,
     .run = db_query_run,
+    .preview = db_query_preview,
     .open_stream = result_open_stream,
 };
 

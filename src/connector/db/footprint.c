@@ -1,5 +1,8 @@
 /* footprint.c: what a record touches in a database, as far as the schema tells. */
+#include <inttypes.h>
+
 #include "connector/db/work.h"
+#include "value/codec.h"
 
 static void reach(db_target *to, arena *mem, text parent)
 {
@@ -83,6 +86,15 @@ static presence read_key(const db_target *to, arena *mem, value record, value na
     return vague || given < names.len ? KEY_VAGUE : KEY_GIVEN;
 }
 
+/* A row whose key the database will choose goes by its contents until then. */
+static value stand_in_key(arena *mem, value record)
+{
+    if (value_has_unknown(record))
+        return value_unknown(0);
+    uint64_t hash = text_hash(value_encode(mem, record), 0);
+    return value_string(string_format(mem, "new row %" PRIx64, hash));
+}
+
 static void touch_own_key(const db_target *to, value record, footprint *touches)
 {
     const db_view *view = &to->opened;
@@ -91,12 +103,8 @@ static void touch_own_key(const db_target *to, value record, footprint *touches)
     if (found == KEY_GIVEN) {
         own.field = view->key.field;
     } else if (to->verb == DB_INSERT && found != KEY_VAGUE) {
-        /* A new row has no key by which another could replace it, but a search by any other
-         * column may find it. */
-        touches->add(touches,
-                     (touch){.resource = own.resource, .writes = true, .independent = true});
         own.field = view->key.field.len ? view->key.field : TEXT("(no key)");
-        own.key = value_string("(new row)");
+        own.key = stand_in_key(touches->mem, record);
     } else {
         own.key = VALUE_NIL;
     }
@@ -176,4 +184,11 @@ void db_table_footprint(const target *t, value inputs, footprint *touches)
                                       .field = TEXT("any"),
                                       .key = value_string("any"),
                                       .writes = true});
+}
+
+void db_table_preview(value batch_wide, value inputs, action_preview *out)
+{
+    out->can_undo = true;
+    preview_key(out, map_get(batch_wide, "table"), map_get(batch_wide, "key"),
+                map_get(inputs, "record"));
 }

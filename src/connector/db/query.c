@@ -20,6 +20,13 @@ void db_query_footprint(const target *t, value inputs, footprint *touches)
     touches->add(touches, (touch){.writes = t->safety != SAFETY_READ});
 }
 
+void db_query_preview(value batch_wide, value inputs, action_preview *out)
+{
+    db_script script = script_read(&(db_dialect){0}, out->mem, map_text(batch_wide, "sql"));
+    out->writes = !script.only_reads || value_is_true(map_get(batch_wide, "writes"));
+    out->whole_system = true;
+}
+
 static status order_params(const db_script *script, arena *mem, value given, value *out, error *err)
 {
     if (script->names.len == 0) {

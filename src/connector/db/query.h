@@ -5,6 +5,7 @@
 
 status db_query_open(context *ctx, target *t, error *err);
 void db_query_footprint(const target *t, value inputs, footprint *touches);
+void db_query_preview(value batch_wide, value inputs, action_preview *out);
 status db_query_run(context *ctx, batch *given, error *err);
 
 status db_rows_open(context *ctx, target *t, error *err);

@@ -76,6 +76,7 @@ status db_table_prepare(const target *t, arena *mem, batch_item *item, error *er
 status db_table_run(context *ctx, batch *given, error *err);
 status db_insert_confirm(context *ctx, batch *given, error *err);
 void db_table_footprint(const target *t, value inputs, footprint *touches);
+void db_table_preview(value batch_wide, value inputs, action_preview *out);
 void db_find_dependents(db_target *to, arena *mem);
 
 /* Brings `work->table` up to date, making it or adding columns if the step says `create`. */
