@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "store/inbox.h"
 #include "store/progress.h"
 
 typedef struct job_progress {
@@ -17,7 +18,18 @@ typedef struct job_observer {
     void (*log)(struct job_observer *self, const log_row *line);
     /* In a dry run, in place of each write. */
     void (*would_write)(struct job_observer *self, const step *at, value inputs);
+    /* For each event, as it retires. `message` is NULL unless it went wrong. */
+    void (*event_ended)(struct job_observer *self, uint64_t position, outcome end, value result,
+                        const char *message);
 } job_observer;
+
+/* Lets several jobs take turns. Each batch enters before it is sent, and leaves after. */
+typedef struct batch_gate {
+    /* May block, until `stop`. A failure pauses the job. */
+    status (*enter)(struct batch_gate *self, const char *connection, const cancel *stop,
+                    error *err);
+    void (*leave)(struct batch_gate *self);
+} batch_gate;
 
 /* What a job runs in. Several jobs may share all but the observer. */
 typedef struct job_host {
@@ -25,6 +37,7 @@ typedef struct job_host {
     store *store;
     services *services;
     job_observer *observer; /* May be NULL. */
+    batch_gate *gate;       /* May be NULL. */
     const cancel *stop;     /* Pauses the job once the batches on the wire are back. */
 } job_host;
 
@@ -34,12 +47,18 @@ typedef struct run_options {
     value events;            /* ...or else a list of them. */
     bool no_batch;
     bool dry_run; /* Give it a store in memory. */
+    /* The hub's: the inbox's rows for `events`, which the job claims as it is made. */
+    const event_row *claimed;
+    size_t claimed_count;
+    job_id *started; /* If not NULL, set as soon as the job exists. */
 } run_options;
 
 typedef struct retry_options {
     bool latest;       /* Take the recipe as it now is on disk. */
     bool force;        /* Also superseded records. */
     bool only_settled; /* Of the unresolved records, only those with a verdict. */
+    bool skip;         /* Give up on the unresolved records: they count as skipped, but are kept. */
+    const char *label; /* If not NULL, only the unresolved record with this label. */
 } retry_options;
 
 /* How one attempt ended. The store has the job's totals. */

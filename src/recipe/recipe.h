@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "recipe/groups.h"
 #include "recipe/workspace.h"
 
 typedef enum step_kind {
@@ -102,6 +103,15 @@ typedef struct recipe_input {
     value default_value;
 } recipe_input;
 
+/* How the hub gathers a recipe's events into jobs. */
+typedef struct serving {
+    group group;
+    const formula *dedupe, *version; /* Like the trigger's `key:`; NULL if not given. */
+    size_t batch_max, backlog_max;
+    int64_t wait_max_us;
+    int64_t timeout_us; /* For one attempt at a job; 0 for none. */
+} serving;
+
 typedef struct recipe {
     const char *name, *project; /* The project is "default" outside recipes/<project>/. */
     const char *description;    /* Or NULL. */
@@ -114,6 +124,7 @@ typedef struct recipe {
      * `for` over SLOT_EVENTS whose variable is `event` and whose body is the file's steps. */
     action_use trigger;
     bool has_events;
+    serving serving;
 
     block steps;
     step **all_steps;

@@ -1,0 +1,6 @@
+/* duties.c: what stands beside the hub, in the order it is started. */
+#include "hub/hub.h"
+
+const hub_duty *const HUB_DUTIES[] = {
+    NULL,
+};
