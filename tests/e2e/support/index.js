@@ -8,4 +8,5 @@ export { mockServer } from "./mock-server.js";
 export { needs, root, shared } from "./needs.js";
 export { galleyPath, start } from "./process.js";
 export { seededRandom } from "./random.js";
+export { assertEnded, numbered, overEvents, postedIds, quickly, upTo } from "./recipes.js";
 export { jsonLines, workspace } from "./workspace.js";
