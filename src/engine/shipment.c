@@ -218,6 +218,7 @@ static void ship(errand *work)
     context ctx = job_context(j, &s->mem, s->outlet->connection);
     ctx.action = at->action.spec;
     ctx.retry = at->action.retry;
+    ctx.host_from_data = at->action.host_from_data;
     ctx.batch = s;
     int64_t started_us = clock_steady_us();
     deliver(s, &ctx);
