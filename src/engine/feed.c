@@ -197,7 +197,7 @@ static void begin_serially(feed *f, lane *item)
 }
 
 /* A whole file of bad records is a mistake in the recipe or the file, not in each record. */
-static bool has_failed_too_often(job *j, const lane *item)
+static bool pauses_on_failures(job *j, const lane *item)
 {
     if (j->any_success || j->fresh_failures < FAILURES_BEFORE_PAUSE ||
         lane_outcome(item) != OUTCOME_FAILED)
@@ -206,7 +206,9 @@ static bool has_failed_too_often(job *j, const lane *item)
     error_format(&err, STATUS_INVALID, "%d records failed before any succeeded, the last with: %s",
                  FAILURES_BEFORE_PAUSE, item->failure->message);
     job_pause(j, &err);
-    return true;
+    /* One that a target has refused is set aside all the same, or a retry would only replay the
+     * refusal from the journal. */
+    return !item->record->memo.newest;
 }
 
 static void cut_short(feed *f)
@@ -224,7 +226,7 @@ static bool retire_lanes(feed *f, chunk *c)
         lane *item = &c->lanes[c->retired];
         if (item->state == LANE_NEW && !cancel_requested(&f->job->halt))
             begin_serially(f, item);
-        if (item->state != LANE_ENDED || has_failed_too_often(f->job, item))
+        if (item->state != LANE_ENDED || pauses_on_failures(f->job, item))
             return false;
         retire_item(f, item);
         c->retired++;
