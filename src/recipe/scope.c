@@ -163,10 +163,23 @@ bool scope_lacks_equals(const loader *l, const yaml_node *node)
            find(l, first) != TEXT_ABSENT;
 }
 
+static bool pastes_data(const yaml_node *node, const formula *compiled)
+{
+    size_t read_count = 0;
+    const uint32_t *reads = formula_reads(compiled, &read_count);
+    return !text_starts_with(node->scalar, TEXT("=")) &&
+           (read_count > 1 || (read_count == 1 && reads[0] != SLOT_PROPERTY));
+}
+
 status scope_compile_field(loader *l, const yaml_node *node, const field_spec *field,
                            const formula **out, error *err)
 {
     TRY(scope_compile(l, node, out, err));
+    if (field->is_code && pastes_data(node, *out))
+        return yaml_error(err, node->place,
+                          "a value pasted into `%s` could change the query; write :name there, "
+                          "and give the value in `params`",
+                          field->name);
     const value *constant = formula_constant_value(*out);
     if (!constant || field_check(field, *constant, err) == STATUS_OK)
         return STATUS_OK;

@@ -283,6 +283,7 @@ static status run_poll(context *ctx, batch *work, error *err)
 
 #define POLL_INPUTS                                                                                \
     {.name = "where",                                                                              \
+     .is_code = true,                                                                              \
      .type = FIELD_TEXT,                                                                           \
      .batch_wide = true,                                                                           \
      .help = "A SOQL condition, with `:name` wherever a value goes."},                             \

@@ -234,6 +234,7 @@ const action_spec SF_QUERY = {
     .inputs =
         (const field_spec[]){
             {.name = "soql",
+             .is_code = true,
              .type = FIELD_TEXT,
              .required = true,
              .help = "The query, with `:name` wherever a value goes."},
