@@ -55,7 +55,7 @@ function killTest(name, seed, prepare) {
     const startedMs = performance.now();
     const expected = await clean.ws.json(...RUN);
     const spanMs = (performance.now() - startedMs) * 0.6;
-    assertEnded(expected, 0);
+    assert.ok(expected.json.records.succeeded > 0, expected.stdout);
     const contents = await clean.contents();
 
     let kills = 0;
@@ -67,7 +67,9 @@ function killTest(name, seed, prepare) {
       kills += result.kills;
       if (result.json.records?.in_doubt && round.settle) result = await round.settle(result);
       const where = `seed ${random.seed}, job ${jobs}`;
-      assertEnded(result, 0, expected.json.records);
+      const { total, ...counts } = expected.json.records;
+ assertEnded(result, expected.code, counts);
+ assert.equal(result.json.records.total, total);
       assert.ok((await round.contents()) === contents, `the target differs (${where})`);
       assert.equal(result.json.tasks_as_written, expected.json.tasks_as_written, where);
       await round.ws.remove();
@@ -83,6 +85,7 @@ function rows(count, padding) {
   return jsonLines(upTo(count).map((id) => ({ id, key: random.int(1, count / 2), text })));
 }
 const MANY = rows(12_000, 100);
+const SOME = rows(2000, 400);
 const FEW = rows(600, 1500);
 
 killTest("SQLite upserts, lookups and inserts", 11, async (t) => {
@@ -208,6 +211,38 @@ killTest("a paged API, with a key for each write", 15, async (t) => {
   ];
   const ws = await workspace(t, { "r.yaml": { steps } });
   return { ws, contents: () => JSON.stringify([...written.values()].sort()) };
+});
+
+killTest("failing records, in nested loops and under `try`", 16, async (t) => {
+  const insert = (table, id) => ({ "db.insert": { table, record: { id } } });
+  const ws = await workspace(t, {
+    "galley.yaml": { connections: { db: { connector: "sqlite", path: "t.db" } } },
+    "in.jsonl": SOME,
+    "r.yaml": overRows(
+      [
+        {
+          for: "part",
+          in: "=parts",
+          do: [
+            { try: [insert("odd", "=part.id")], catch: [insert("even", "=part.id")] },
+            { "file.write": { path: "out.jsonl", record: "=part.id" } },
+          ],
+        },
+      ],
+      { for: "parts", batch: 7, report: { path: "report.jsonl", record: "=outcome" } },
+    ),
+  });
+  await ws.query(
+    "t.db",
+    `create table odd (id integer primary key check (id % 2 = 1));
+     create table even (id integer primary key check (id % 500 != 0))`,
+  );
+  const all = "select 1, id from odd union all select 2, id from even order by 1, 2";
+  return {
+    ws,
+    contents: async () =>
+      JSON.stringify([await ws.query("t.db", all), await ws.read("out.jsonl"), await ws.read("report.jsonl")]),
+  };
 });
 
 /** Lets the server take in what a dead process had already sent, by a request that follows it. */
