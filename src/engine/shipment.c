@@ -135,6 +135,9 @@ static void run_action(shipment *s, context *ctx, batch *work)
     } else if (outcome != STATUS_OK && outcome != STATUS_IN_DOUBT) {
         fail_unsettled(ctx, work, &err);
     } else if (is_unsafe) {
+        /* The journal keeps only that they were sent, and whoever settles them will ask why. */
+        if (outcome == STATUS_IN_DOUBT)
+            context_warn(ctx, "%s: %s", s->outlet->step->name, err.message);
         confirm_unsettled(s, ctx, work);
     } else {
         error_format(&err, STATUS_INVALID, "the reply has no result for this record");

@@ -68,8 +68,8 @@ function killTest(name, seed, prepare) {
       if (result.json.records?.in_doubt && round.settle) result = await round.settle(result);
       const where = `seed ${random.seed}, job ${jobs}`;
       const { total, ...counts } = expected.json.records;
- assertEnded(result, expected.code, counts);
- assert.equal(result.json.records.total, total);
+      assertEnded(result, expected.code, counts);
+      assert.equal(result.json.records.total, total);
       assert.ok((await round.contents()) === contents, `the target differs (${where})`);
       assert.equal(result.json.tasks_as_written, expected.json.tasks_as_written, where);
       await round.ws.remove();
@@ -241,7 +241,11 @@ killTest("failing records, in nested loops and under `try`", 16, async (t) => {
   return {
     ws,
     contents: async () =>
-      JSON.stringify([await ws.query("t.db", all), await ws.read("out.jsonl"), await ws.read("report.jsonl")]),
+      JSON.stringify([
+        await ws.query("t.db", all),
+        await ws.read("out.jsonl"),
+        await ws.read("report.jsonl"),
+      ]),
   };
 });
 

@@ -97,6 +97,7 @@ test("an unsafe batch that gets no reply is in doubt until it is settled", async
   const { api, ws } = await withSilentBatch(t);
   const result = await ws.go();
   assertEnded(result, 1, { succeeded: 20, in_doubt: 10 });
+  assert.match((await ws.json("jobs", "show", "last")).json.log[0].message, /POST .* timed out/);
   assertEnded(await ws.json("retry", "last"), 1, { succeeded: 20, in_doubt: 10 });
   assert.deepEqual(postedIds(api.requests), upTo(30));
 
