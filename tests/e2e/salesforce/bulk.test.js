@@ -97,3 +97,16 @@ for (const fault of [
     assert.equal(org.stored().length, 6);
   });
 }
+
+test("a quota that runs out while a job is awaited pauses, and the same job is collected", async (t) => {
+  const org = await connect(t);
+  org.sim.set({ dailyLimit: 5 });
+  const { code } = await org.each(
+    range(3, (i) => ({ Name: `N${i}` })),
+    create,
+  );
+  assert.deepEqual([code, org.stored().length], [3, 3]);
+  org.sim.set({ dailyLimit: 100 });
+  assertSucceeded(await org.ws.json("retry", "last"));
+  assert.deepEqual([org.stored().length, org.calls("bulk.create")], [3, 1]);
+});

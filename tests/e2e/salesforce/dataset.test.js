@@ -107,3 +107,12 @@ test("uploads that others have used up pause the job too", async (t) => {
   assertSucceeded(await org.ws.json("retry", "last"));
   assert.equal(dataset(org).rowCount, 1);
 });
+
+test("a retry of a rejected upload is a new upload", async (t) => {
+  const org = await connect(t);
+  org.sim.set({ datasetFailure: "No room" });
+  assert.equal((await org.run(upload(), [{ A: 1 }])).code, 1);
+  org.sim.set({ datasetFailure: "" });
+  assertSucceeded(await org.ws.json("retry", "last"));
+  assert.deepEqual([uploadCalls(org), dataset(org).rowCount], [[2, 2, 2], 1]);
+});
