@@ -331,8 +331,8 @@ void feeds_abandon(job *j)
 {
     for (size_t i = 0; i < j->outlets.busy_count; i++)
         dispatch_revoke(j, j->outlets.busy[i]);
-    while (j->feed) {
-        feed *f = j->feed;
+    for (feed *f = j->feed, *outer; f; f = outer) {
+        outer = f->outer;
         while (f->first)
             drop_first_chunk(f, false);
         feed_save(f);
