@@ -23,7 +23,8 @@ const ASSOCIATIONS_PAGE = 500;
  */
 function inputsOf(request) {
   if (!Array.isArray(request?.inputs)) throw invalid("Invalid input JSON: inputs must be a list");
-  if (request.inputs.length > INPUTS_MAX) throw invalid("Batch size exceeds the limit of 100 inputs");
+  if (request.inputs.length > INPUTS_MAX)
+    throw invalid("Batch size exceeds the limit of 100 inputs");
   return request.inputs;
 }
 
@@ -34,9 +35,15 @@ function inputsOf(request) {
  * @returns {Reply}
  */
 function complete(status, results, errors) {
-  const shuffled = [...results.filter((_, i) => i % 2 === 1), ...results.filter((_, i) => i % 2 === 0).reverse()];
+  const shuffled = [
+    ...results.filter((_, i) => i % 2 === 1),
+    ...results.filter((_, i) => i % 2 === 0).reverse(),
+  ];
   if (errors.length === 0) return { status, json: { status: "COMPLETE", results: shuffled } };
-  return { status: 207, json: { status: "COMPLETE", results: shuffled, numErrors: errors.length, errors } };
+  return {
+    status: 207,
+    json: { status: "COMPLETE", results: shuffled, numErrors: errors.length, errors },
+  };
 }
 
 /** @param {string[]} ids */
@@ -48,10 +55,12 @@ const missing = (ids) => (ids.length > 0 ? [notFound(ids).body] : []);
  */
 function refuseRepeats(table, inputs) {
   const keys = inputs.map(
-    ({ id, idProperty }) => table.find(id, idProperty) ?? (idProperty === "email" ? id.toLowerCase() : id),
+    ({ id, idProperty }) =>
+      table.find(id, idProperty) ?? (idProperty === "email" ? id.toLowerCase() : id),
   );
   const ids = inputs.filter((_, index) => keys.indexOf(keys[index]) !== index).map(({ id }) => id);
-  if (ids.length > 0) throw invalid("Duplicate IDs found in batch input. IDs must be unique", { ids });
+  if (ids.length > 0)
+    throw invalid("Duplicate IDs found in batch input. IDs must be unique", { ids });
 }
 
 /**
@@ -64,25 +73,33 @@ export function batchWrite(table, verb, request, traps) {
   /** @type {Input[]} */
   const inputs = inputsOf(request).filter((input) => !traps.omitResults.includes(input.id));
   if (verb !== "create") {
-    if (inputs.some(({ id }) => typeof id !== "string")) throw invalid("Each input needs an id, as text");
-    if (verb === "upsert" && inputs.some(({ idProperty }) => !idProperty)) throw invalid("An upsert needs idProperty");
+    if (inputs.some(({ id }) => typeof id !== "string"))
+      throw invalid("Each input needs an id, as text");
+    if (verb === "upsert" && inputs.some(({ idProperty }) => !idProperty))
+      throw invalid("An upsert needs idProperty");
     refuseRepeats(table, inputs);
   }
   const plans = inputs.map((input) => ({
     input,
     record: verb === "create" ? undefined : table.find(input.id, input.idProperty),
-    sent: { ...(verb === "upsert" && { [String(input.idProperty)]: input.id }), ...input.properties },
+    sent: {
+      ...(verb === "upsert" && { [String(input.idProperty)]: input.id }),
+      ...input.properties,
+    },
   }));
   const known = plans.filter(({ record }) => record !== undefined || verb !== "update");
 
-  const traced = new Set(inputs.flatMap((input) => input.objectWriteTraceId ?? [])).size === inputs.length;
+  const traced =
+    new Set(inputs.flatMap((input) => input.objectWriteTraceId ?? [])).size === inputs.length;
   if (!traced || (verb !== "create" && !traps.perRecordErrors)) {
     for (const { record, sent } of known) table.check(record, sent);
   }
 
   const results = [];
   /** @type {object[]} */
-  const errors = missing(plans.filter((plan) => !known.includes(plan)).map(({ input }) => input.id));
+  const errors = missing(
+    plans.filter((plan) => !known.includes(plan)).map(({ input }) => input.id),
+  );
   for (const { input, record, sent } of known) {
     try {
       results.push({
@@ -134,14 +151,18 @@ export function batchAssociate(portal, types, request) {
   for (const { from, to, types: labels } of inputsOf(request)) {
     if (!portal.table(types.from).find(from.id) || !portal.table(types.to).find(to.id)) {
       const context = { fromObjectId: [from.id], toObjectId: [to.id] };
-      errors.push(invalid(`One or more associations are invalid: ${from.id} to ${to.id}`, context).body);
+      errors.push(
+        invalid(`One or more associations are invalid: ${from.id} to ${to.id}`, context).body,
+      );
       continue;
     }
     const typeIds = portal.links(types.from, from.id, types.to).get(to.id) ?? new Set([1]);
     for (const label of labels ?? []) typeIds.add(label.associationTypeId);
     portal.links(types.from, from.id, types.to).set(to.id, typeIds);
     portal.links(types.to, to.id, types.from).set(from.id, typeIds);
-    results.push(labels ? { fromObjectId: Number(from.id), toObjectId: Number(to.id) } : { from, to });
+    results.push(
+      labels ? { fromObjectId: Number(from.id), toObjectId: Number(to.id) } : { from, to },
+    );
   }
   return complete(200, results, errors);
 }
@@ -182,7 +203,11 @@ export function batchReadAssociations(portal, types, request) {
       from: { id },
       to: links.slice(Number(after), end).map(([toId, typeIds]) => ({
         toObjectId: Number(toId),
-        associationTypes: [...typeIds].map((typeId) => ({ category: "HUBSPOT_DEFINED", typeId, label: null })),
+        associationTypes: [...typeIds].map((typeId) => ({
+          category: "HUBSPOT_DEFINED",
+          typeId,
+          label: null,
+        })),
       })),
       paging: end < links.length ? { next: { after: String(end) } } : undefined,
     });

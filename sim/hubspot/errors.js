@@ -20,8 +20,14 @@ export class HubSpotError extends Refusal {
  * @param {string} message
  * @param {Record<string, string[]>} [context]
  */
-export const invalid = (message, context) => new HubSpotError(400, "VALIDATION_ERROR", message, context);
+export const invalid = (message, context) =>
+  new HubSpotError(400, "VALIDATION_ERROR", message, context);
 
 /** @param {string[]} ids */
 export const notFound = (ids) =>
-  new HubSpotError(404, "OBJECT_NOT_FOUND", "Could not get some objects, they may be deleted or not exist.", { ids });
+  new HubSpotError(
+    404,
+    "OBJECT_NOT_FOUND",
+    "Could not get some objects, they may be deleted or not exist.",
+    { ids },
+  );

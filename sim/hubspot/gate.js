@@ -10,12 +10,19 @@ import { HubSpotError } from "./errors.js";
  */
 
 export const PRIVATE_APP_TOKEN = "sim-token";
-export const OAUTH_APP = { client_id: "sim-client", client_secret: "sim-secret", refresh_token: "sim-refresh" };
+export const OAUTH_APP = {
+  client_id: "sim-client",
+  client_secret: "sim-secret",
+  refresh_token: "sim-refresh",
+};
 
 /** @param {string} policyName */
 function rateLimited(policyName) {
   const message = `You have reached your ${policyName.toLowerCase()} limit.`;
-  return new Refusal({ status: 429, json: { status: "error", errorType: "RATE_LIMIT", policyName, message } });
+  return new Refusal({
+    status: 429,
+    json: { status: "error", errorType: "RATE_LIMIT", policyName, message },
+  });
 }
 
 /** Counts the calls of the last `spanMs`. */
@@ -52,17 +59,31 @@ export class Gate {
   /** @param {Request} request */
   grant(request) {
     const form = readForm(request);
-    if (form.get("client_id") !== OAUTH_APP.client_id || form.get("client_secret") !== OAUTH_APP.client_secret) {
-      return { status: 400, json: { error: "invalid_client", error_description: "missing or invalid client secret" } };
+    if (
+      form.get("client_id") !== OAUTH_APP.client_id ||
+      form.get("client_secret") !== OAUTH_APP.client_secret
+    ) {
+      return {
+        status: 400,
+        json: { error: "invalid_client", error_description: "missing or invalid client secret" },
+      };
     }
-    if (form.get("grant_type") !== "refresh_token" || form.get("refresh_token") !== this.refreshToken) {
-      return { status: 400, json: { error: "invalid_grant", error_description: "missing or invalid refresh token" } };
+    if (
+      form.get("grant_type") !== "refresh_token" ||
+      form.get("refresh_token") !== this.refreshToken
+    ) {
+      return {
+        status: 400,
+        json: { error: "invalid_grant", error_description: "missing or invalid refresh token" },
+      };
     }
     const { rotateRefreshTokens, tokenSeconds } = this.switches;
     if (rotateRefreshTokens) this.refreshToken = randomUUID();
     const token = randomUUID();
     this.accessTokens.set(token, Date.now() + tokenSeconds * 1000);
-    return { json: { access_token: token, refresh_token: this.refreshToken, expires_in: tokenSeconds } };
+    return {
+      json: { access_token: token, refresh_token: this.refreshToken, expires_in: tokenSeconds },
+    };
   }
 
   /**
@@ -75,10 +96,18 @@ export class Gate {
     const { switches } = this;
     const token = bearerToken(request) ?? "";
     if (token !== PRIVATE_APP_TOKEN && Date.now() >= (this.accessTokens.get(token) ?? 0)) {
-      throw new HubSpotError(401, "INVALID_AUTHENTICATION", "Authentication credentials not found.");
+      throw new HubSpotError(
+        401,
+        "INVALID_AUTHENTICATION",
+        "Authentication credentials not found.",
+      );
     }
     if (switches.forbidden.includes(request.params.type)) {
-      throw new HubSpotError(403, "MISSING_SCOPES", "This app hasn't been granted all required scopes.");
+      throw new HubSpotError(
+        403,
+        "MISSING_SCOPES",
+        "This app hasn't been granted all required scopes.",
+      );
     }
     if (switches.dailyUsed >= switches.dailyLimit) throw rateLimited("DAILY");
     const remaining = isSearch

@@ -9,7 +9,7 @@ import { readControl, serve } from "../common/server.js";
 import * as batch from "./batch.js";
 import { HubSpotError, invalid } from "./errors.js";
 import { Gate, PRIVATE_APP_TOKEN } from "./gate.js";
-import { Portal } from "./portal.js";
+import { NUMBERS, Portal } from "./portal.js";
 import { search } from "./search.js";
 
 /**
@@ -46,10 +46,12 @@ function defaultSwitches() {
 }
 
 /** @param {Request} request */
-const bodyOf = (request) => readJson(request, (message) => invalid(`Invalid input JSON: ${message}`).reply);
+const bodyOf = (request) =>
+  readJson(request, (message) => invalid(`Invalid input JSON: ${message}`).reply);
 
 /** @param {Request} request */
-const namesOf = (request) => request.query.getAll("properties").flatMap((names) => names.split(","));
+const namesOf = (request) =>
+  request.query.getAll("properties").flatMap((names) => names.split(","));
 
 /**
  * @param {Table} table
@@ -57,14 +59,20 @@ const namesOf = (request) => request.query.getAll("properties").flatMap((names) 
  */
 function list(table, request) {
   const limit = Number(request.query.get("limit") ?? 10);
-  if (limit > LIST_PAGE_MAX) throw invalid("You can only request at most 100 objects in one request");
+  if (limit > LIST_PAGE_MAX)
+    throw invalid("You can only request at most 100 objects in one request");
   const archived = request.query.get("archived") === "true";
   const from = Number(request.query.get("after") ?? 0);
   const found = [...table.records.values()].filter(
     (record) => Number(record.id) >= from && (record.archivedAt !== undefined) === archived,
   );
   const results = found.slice(0, limit).map((record) => table.show(record, namesOf(request)));
-  return { json: { results, paging: found.length > limit ? { next: { after: found[limit].id } } : undefined } };
+  return {
+    json: {
+      results,
+      paging: found.length > limit ? { next: { after: found[limit].id } } : undefined,
+    },
+  };
 }
 
 /**
@@ -74,7 +82,10 @@ function list(table, request) {
  */
 function writeOne(table, record, request) {
   const { properties = {} } = bodyOf(request);
-  return { status: record ? 200 : 201, json: table.show(table.write(record, properties), Object.keys(properties)) };
+  return {
+    status: record ? 200 : 201,
+    json: table.show(table.write(record, properties), Object.keys(properties)),
+  };
 }
 
 /**
@@ -88,10 +99,30 @@ function objectRoutes(switches, now) {
   return [
     ["GET", "", "list", list],
     ["POST", "", "create", (table, r) => writeOne(table, undefined, r)],
-    ["POST", "/search", "search", (table, r) => ({ json: search(table, bodyOf(r), now() - switches.indexLagMs) })],
-    ["POST", "/batch/create", "batch.create", (table, r) => batch.batchWrite(table, "create", bodyOf(r), switches)],
-    ["POST", "/batch/update", "batch.update", (table, r) => batch.batchWrite(table, "update", bodyOf(r), switches)],
-    ["POST", "/batch/upsert", "batch.upsert", (table, r) => batch.batchWrite(table, "upsert", bodyOf(r), switches)],
+    [
+      "POST",
+      "/search",
+      "search",
+      (table, r) => ({ json: search(table, bodyOf(r), now() - switches.indexLagMs) }),
+    ],
+    [
+      "POST",
+      "/batch/create",
+      "batch.create",
+      (table, r) => batch.batchWrite(table, "create", bodyOf(r), switches),
+    ],
+    [
+      "POST",
+      "/batch/update",
+      "batch.update",
+      (table, r) => batch.batchWrite(table, "update", bodyOf(r), switches),
+    ],
+    [
+      "POST",
+      "/batch/upsert",
+      "batch.upsert",
+      (table, r) => batch.batchWrite(table, "upsert", bodyOf(r), switches),
+    ],
     ["POST", "/batch/read", "batch.read", (table, r) => batch.batchRead(table, bodyOf(r))],
     ["POST", "/batch/archive", "batch.archive", (table, r) => batch.batchArchive(table, bodyOf(r))],
     ["GET", "/:id", "get", (table, r) => ({ json: table.show(recordOf(table, r), namesOf(r)) })],
@@ -116,7 +147,8 @@ function associationRoutes(portal) {
     "POST",
     `/:to/batch/${path}`,
     `associations.${name}`,
-    (_, request) => run(portal, { from: request.params.type, to: request.params.to }, bodyOf(request)),
+    (_, request) =>
+      run(portal, { from: request.params.type, to: request.params.to }, bodyOf(request)),
   ]);
 }
 
@@ -124,7 +156,15 @@ function associationRoutes(portal) {
 function describe({ writable, schema }) {
   // The real schema does not call `email` unique, though it acts so.
   const isUnique = (/** @type {string} */ name) => name !== "email" && schema.unique.includes(name);
-  return { json: { results: writable.map((name) => ({ name, hasUniqueValue: isUnique(name) })) } };
+  return {
+    json: {
+      results: writable.map((name) => ({
+        name,
+        type: NUMBERS.includes(name) ? "number" : "string",
+        hasUniqueValue: isUnique(name),
+      })),
+    },
+  };
 }
 
 /**
@@ -164,19 +204,32 @@ function create() {
     return { json: {} };
   };
   /** @param {Table} table */
-  const showAll = (table) => [...table.records.values()].map((record) => table.show(record, table.writable));
+  const showAll = (table) =>
+    [...table.records.values()].map((record) => table.show(record, table.writable));
 
   return {
     switches,
     routes: [
-      { method: "POST", path: "/oauth/:version/token", name: "token", kind: "auth", handle: (r) => gate.grant(r) },
-      { method: "POST", path: "/_sim/seed", name: "seed", handle: (r) => seed(portal, readControl(r)) },
+      {
+        method: "POST",
+        path: "/oauth/:version/token",
+        name: "token",
+        kind: "auth",
+        handle: (r) => gate.grant(r),
+      },
+      {
+        method: "POST",
+        path: "/_sim/seed",
+        name: "seed",
+        handle: (r) => seed(portal, readControl(r)),
+      },
       { method: "POST", path: "/_sim/expire", name: "expire", handle: expire },
       under("/crm/v3/properties")(["GET", "", "properties", describe]),
       ...objectRoutes(switches, now).map(under("/crm/v3/objects")),
       ...associationRoutes(portal).map(under("/crm/v4/associations")),
     ],
-    state: () => Object.fromEntries([...portal.tables].map(([type, table]) => [type, showAll(table)])),
+    state: () =>
+      Object.fromEntries([...portal.tables].map(([type, table]) => [type, showAll(table)])),
     notFound: new HubSpotError(404, "OBJECT_NOT_FOUND", "resource not found").reply,
   };
 }
@@ -187,5 +240,8 @@ function create() {
  */
 export async function start({ port } = {}) {
   const simulator = await serve({ create, port });
-  return { ...simulator, connection: { connector: "hubspot", url: simulator.url, token: PRIVATE_APP_TOKEN } };
+  return {
+    ...simulator,
+    connection: { connector: "hubspot", url: simulator.url, token: PRIVATE_APP_TOKEN },
+  };
 }

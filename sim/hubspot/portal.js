@@ -18,7 +18,7 @@ import { HubSpotError, invalid, notFound } from "./errors.js";
  */
 
 const MODIFIED = "hs_lastmodifieddate";
-const NUMBERS = ["amount", "numberofemployees"];
+export const NUMBERS = ["amount", "numberofemployees"];
 
 /** `external_id` and `reltio_id` stand for custom properties with unique values. */
 const CUSTOM = ["external_id", "reltio_id"];
@@ -37,8 +37,18 @@ export const SCHEMAS = {
     unique: CUSTOM,
     modified: MODIFIED,
   },
-  deals: { defaults: ["dealname", "amount", "dealstage"], others: ["pipeline"], unique: CUSTOM, modified: MODIFIED },
-  tickets: { defaults: ["subject", "content"], others: ["hs_pipeline_stage"], unique: CUSTOM, modified: MODIFIED },
+  deals: {
+    defaults: ["dealname", "amount", "dealstage"],
+    others: ["pipeline"],
+    unique: CUSTOM,
+    modified: MODIFIED,
+  },
+  tickets: {
+    defaults: ["subject", "content"],
+    others: ["hs_pipeline_stage"],
+    unique: CUSTOM,
+    modified: MODIFIED,
+  },
 };
 
 /**
@@ -48,13 +58,15 @@ export const SCHEMAS = {
  */
 function stored(name, value) {
   if (value === "") return null;
-  if (typeof value === "object") throw invalid(`Invalid input JSON: ${name} must be text, a number or a boolean`);
+  if (typeof value === "object")
+    throw invalid(`Invalid input JSON: ${name} must be text, a number or a boolean`);
   const text = String(value);
   if (NUMBERS.includes(name) && Number.isNaN(Number(text))) {
     throw invalid(`Property values were not valid: ${text} was not a valid number for ${name}`);
   }
   if (name !== "email") return text;
-  if (!/^[^@\s]+@[^@\s]+$/.test(text)) throw invalid(`Property values were not valid: Email address ${text} is invalid`);
+  if (!/^[^@\s]+@[^@\s]+$/.test(text))
+    throw invalid(`Property values were not valid: Email address ${text} is invalid`);
   return text.toLowerCase();
 }
 
@@ -89,7 +101,9 @@ export class Table {
     if (!this.schema.unique.includes(idProperty)) {
       throw invalid(`Unable to perform update/upsert by non-unique property ${idProperty}`);
     }
-    return this.#byUniqueValue.get(`${idProperty}=${idProperty === "email" ? id.toLowerCase() : id}`);
+    return this.#byUniqueValue.get(
+      `${idProperty}=${idProperty === "email" ? id.toLowerCase() : id}`,
+    );
   }
 
   /**
@@ -116,7 +130,8 @@ export class Table {
       }
       if (value === null) continue;
       const text = (values[name] = stored(name, value));
-      const holder = text !== null && this.schema.unique.includes(name) ? this.find(text, name) : undefined;
+      const holder =
+        text !== null && this.schema.unique.includes(name) ? this.find(text, name) : undefined;
       if (holder && holder !== record) {
         throw new HubSpotError(409, "CONFLICT", `Record already exists. Existing ID: ${holder.id}`);
       }
@@ -131,7 +146,12 @@ export class Table {
    */
   write(record, sent) {
     const values = this.check(record, sent);
-    const target = record ?? { id: this.nextId(), properties: {}, createdAt: this.now(), updatedAt: 0 };
+    const target = record ?? {
+      id: this.nextId(),
+      properties: {},
+      createdAt: this.now(),
+      updatedAt: 0,
+    };
     this.#uniqueKeys(target).forEach((key) => this.#byUniqueValue.delete(key));
     Object.assign(target.properties, values);
     this.#uniqueKeys(target).forEach((key) => this.#byUniqueValue.set(key, target));
@@ -148,7 +168,9 @@ export class Table {
 
   /** @param {CrmRecord} record */
   #uniqueKeys({ properties }) {
-    return this.schema.unique.filter((name) => properties[name]).map((name) => `${name}=${String(properties[name])}`);
+    return this.schema.unique
+      .filter((name) => properties[name])
+      .map((name) => `${name}=${String(properties[name])}`);
   }
 
   /**
@@ -159,7 +181,9 @@ export class Table {
   show(record, names) {
     const createdAt = new Date(record.createdAt).toISOString();
     const updatedAt = new Date(record.updatedAt).toISOString();
-    const shown = names?.length ? names.filter((name) => this.writable.includes(name)) : this.schema.defaults;
+    const shown = names?.length
+      ? names.filter((name) => this.writable.includes(name))
+      : this.schema.defaults;
     return {
       id: record.id,
       properties: {
@@ -171,7 +195,8 @@ export class Table {
       createdAt,
       updatedAt,
       archived: record.archivedAt !== undefined,
-      archivedAt: record.archivedAt === undefined ? undefined : new Date(record.archivedAt).toISOString(),
+      archivedAt:
+        record.archivedAt === undefined ? undefined : new Date(record.archivedAt).toISOString(),
     };
   }
 }
@@ -184,7 +209,9 @@ export class Portal {
   /** @param {() => number} now */
   constructor(now) {
     const nextId = () => String(++this.#lastId);
-    this.tables = new Map(Object.entries(SCHEMAS).map(([type, schema]) => [type, new Table(schema, now, nextId)]));
+    this.tables = new Map(
+      Object.entries(SCHEMAS).map(([type, schema]) => [type, new Table(schema, now, nextId)]),
+    );
   }
 
   /** @param {string} type */

@@ -33,15 +33,22 @@ const TESTS = {
   LTE: (value, filter) => compare(value, filter.value) <= 0,
   GT: (value, filter) => compare(value, filter.value) > 0,
   GTE: (value, filter) => compare(value, filter.value) >= 0,
-  BETWEEN: (value, filter) => compare(value, filter.value) >= 0 && compare(value, filter.highValue) <= 0,
+  BETWEEN: (value, filter) =>
+    compare(value, filter.value) >= 0 && compare(value, filter.highValue) <= 0,
   // The stored side is lower-cased and the list is not, so a list with capitals finds nothing.
   IN: (value, filter) => (filter.values ?? []).includes(value.toLowerCase()),
   HAS_PROPERTY: () => true,
-  CONTAINS_TOKEN: (value, filter) => value.toLowerCase().split(/\W+/).includes(String(filter.value).toLowerCase()),
+  CONTAINS_TOKEN: (value, filter) =>
+    value.toLowerCase().split(/\W+/).includes(String(filter.value).toLowerCase()),
 };
 
 /** @type {Record<string, string | undefined>} */
-const NEGATIONS = { NEQ: "EQ", NOT_IN: "IN", NOT_HAS_PROPERTY: "HAS_PROPERTY", NOT_CONTAINS_TOKEN: "CONTAINS_TOKEN" };
+const NEGATIONS = {
+  NEQ: "EQ",
+  NOT_IN: "IN",
+  NOT_HAS_PROPERTY: "HAS_PROPERTY",
+  NOT_CONTAINS_TOKEN: "CONTAINS_TOKEN",
+};
 
 /**
  * @param {Table} table
@@ -54,7 +61,8 @@ function reader(table, name) {
   if (name === table.schema.modified) return (record) => String(record.updatedAt);
   // Contacts have this property too, but it stays empty.
   if (name === "hs_lastmodifieddate") return () => null;
-  if (!table.writable.includes(name)) throw invalid(`There was a problem with the request: no property ${name}`);
+  if (!table.writable.includes(name))
+    throw invalid(`There was a problem with the request: no property ${name}`);
   return (record) => record.properties[name] ?? null;
 }
 
@@ -66,8 +74,10 @@ function reader(table, name) {
 function compileFilter(table, filter) {
   const negated = NEGATIONS[filter.operator];
   const operator = negated ?? filter.operator;
-  if (!Object.hasOwn(TESTS, operator)) throw invalid(`Invalid input JSON: unknown operator ${filter.operator}`);
-  if ((filter.values?.length ?? 0) > IN_VALUES_MAX) throw invalid("Too many values in a filter: the limit is 100");
+  if (!Object.hasOwn(TESTS, operator))
+    throw invalid(`Invalid input JSON: unknown operator ${filter.operator}`);
+  if ((filter.values?.length ?? 0) > IN_VALUES_MAX)
+    throw invalid("Too many values in a filter: the limit is 100");
   const read = reader(table, filter.propertyName);
   return (record) => {
     const value = read(record);
@@ -86,10 +96,12 @@ export function search(table, request, indexedUntil) {
   /** @type {Filter[][]} */
   const groups = filterGroups.map((/** @type {any} */ group) => group.filters);
   const crowded = groups.some((filters) => filters.length > GROUP_FILTERS_MAX);
-  if (crowded || groups.length > GROUPS_MAX || groups.flat().length > FILTERS_MAX) throw invalid("Too many filters");
+  if (crowded || groups.length > GROUPS_MAX || groups.flat().length > FILTERS_MAX)
+    throw invalid("Too many filters");
   if (sorts.length > 1) throw invalid("Only one sort is allowed");
   if (limit > PAGE_MAX) throw invalid("The limit may be at most 200");
-  if (offset + limit > RESULTS_MAX) throw invalid("There was a problem with the request: over 10,000 results");
+  if (offset + limit > RESULTS_MAX)
+    throw invalid("There was a problem with the request: over 10,000 results");
 
   const tests = groups.map((filters) => filters.map((filter) => compileFilter(table, filter)));
   const found = [...table.records.values()].filter(

@@ -34,7 +34,9 @@ export function readAttributes(sent, depth = 0) {
       if (!Array.isArray(values) || !values.every(isAttributeValue)) {
         throw badRequest(`Attribute ${name} must be an array of objects with a value`);
       }
-      const kept = values.filter((item) => item.value !== null).map((item) => readValue(item, depth));
+      const kept = values
+        .filter((item) => item.value !== null)
+        .map((item) => readValue(item, depth));
       return [name, kept];
     }),
   );
@@ -53,7 +55,10 @@ function isAttributeValue(item) {
  */
 function readValue(item, depth) {
   const { value = {} } = item;
-  return { ...item, value: typeof value === "object" ? readAttributes(value, depth + 1) : String(value) };
+  return {
+    ...item,
+    value: typeof value === "object" ? readAttributes(value, depth + 1) : String(value),
+  };
 }
 
 /**
@@ -66,7 +71,9 @@ function readValue(item, depth) {
 export function survive(object, ovOnly) {
   const newestFirst = object.crosswalks
     .filter((crosswalk) => !crosswalk.deleteDate)
-    .sort((a, b) => Date.parse(b.updateDate) - Date.parse(a.updateDate) || b.writeOrder - a.writeOrder);
+    .sort(
+      (a, b) => Date.parse(b.updateDate) - Date.parse(a.updateDate) || b.writeOrder - a.writeOrder,
+    );
   /** @type {Attributes} */
   const result = {};
   for (const crosswalk of newestFirst) {
@@ -91,7 +98,10 @@ export function survive(object, ovOnly) {
  */
 function mark(item, ov) {
   if (typeof item.value === "string") return { ...item, ov };
-  const inner = Object.entries(item.value).map(([name, values]) => [name, values.map((v) => mark(v, true))]);
+  const inner = Object.entries(item.value).map(([name, values]) => [
+    name,
+    values.map((v) => mark(v, true)),
+  ]);
   return { ...item, ov, value: Object.fromEntries(inner) };
 }
 
@@ -101,7 +111,8 @@ function mark(item, ov) {
  * @param {Crosswalk} crosswalk
  * @param {number} index
  */
-const valueUri = (objectUri, name, crosswalk, index) => `${objectUri}/attributes/${name}/${crosswalk.id}v${index}`;
+const valueUri = (objectUri, name, crosswalk, index) =>
+  `${objectUri}/attributes/${name}/${crosswalk.id}v${index}`;
 
 /**
  * A crosswalk as a read gives it.

@@ -29,12 +29,16 @@ export class Tokens {
   grant(request) {
     const now = Date.now();
     this.#askedAt = this.#askedAt.filter((at) => at > now - 1000);
-    if (this.#askedAt.length >= REQUESTS_PER_SECOND) return { status: 429, json: { error: "too_many_requests" } };
+    if (this.#askedAt.length >= REQUESTS_PER_SECOND)
+      return { status: 429, json: { error: "too_many_requests" } };
     this.#askedAt.push(now);
 
     const client = basicCredentials(request);
     if (client?.user !== CLIENT.id || client.password !== CLIENT.secret) {
-      return { status: 401, json: { error: "invalid_client", error_description: "Bad client credentials" } };
+      return {
+        status: 401,
+        json: { error: "invalid_client", error_description: "Bad client credentials" },
+      };
     }
     if (readForm(request).get("grant_type") !== "client_credentials") {
       return { status: 400, json: { error: "unsupported_grant_type" } };
@@ -54,6 +58,9 @@ export class Tokens {
   /** @param {Request} request */
   check(request) {
     if (bearerToken(request) === this.#token && Date.now() < this.#expiresAt) return;
-    throw new Refusal({ status: 401, json: { error: "invalid_token", error_description: "Invalid access token" } });
+    throw new Refusal({
+      status: 401,
+      json: { error: "invalid_token", error_description: "Invalid access token" },
+    });
   }
 }

@@ -27,7 +27,8 @@ export const queryOf = (request) => Object.fromEntries(request.query);
  * @param {string} crosswalkValue
  */
 function playRecordTraps({ switches }, crosswalkValue) {
-  if (Object.hasOwn(switches.reject, crosswalkValue)) throw badRequest(switches.reject[crosswalkValue]);
+  if (Object.hasOwn(switches.reject, crosswalkValue))
+    throw badRequest(switches.reject[crosswalkValue]);
   if (switches.contention[crosswalkValue] > 0) {
     switches.contention[crosswalkValue]--;
     throw new ReltioError(400, CODE.contention, "Too many concurrent updates of one object");
@@ -39,7 +40,9 @@ function playRecordTraps({ switches }, crosswalkValue) {
  * @param {any} end `startObject` or `endObject`
  */
 function resolveEnd({ entities }, end) {
-  const entity = end?.crosswalks?.length ? entities.findByCrosswalk(end.crosswalks[0]) : entities.find(end?.objectURI);
+  const entity = end?.crosswalks?.length
+    ? entities.findByCrosswalk(end.crosswalks[0])
+    : entities.find(end?.objectURI);
   if (!entity) throw notFound(end?.crosswalks?.[0]?.value ?? end?.objectURI);
   return entity.uri;
 }
@@ -52,12 +55,16 @@ function resolveEnd({ entities }, end) {
  */
 function write(tenant, collection, request) {
   const { switches } = tenant;
-  if (request.body.length > switches.requestBytesMax) throw new Refusal({ status: 413, body: "Request Entity Too Large" });
+  if (request.body.length > switches.requestBytesMax)
+    throw new Refusal({ status: 413, body: "Request Entity Too Large" });
   const records = bodyOf(request);
   if (!Array.isArray(records)) throw badRequest("The body must be an array");
-  if (records.length > RECORDS_MAX) throw new ReltioError(400, CODE.tooManyRecords, "Too many objects: the limit is 1000");
+  if (records.length > RECORDS_MAX)
+    throw new ReltioError(400, CODE.tooManyRecords, "Too many objects: the limit is 1000");
   const query = queryOf(request);
-  const uriOnly = (query.returnObjects === "false" || query.returnUriOnly === "true") && !switches.alwaysReturnObjects;
+  const uriOnly =
+    (query.returnObjects === "false" || query.returnUriOnly === "true") &&
+    !switches.alwaysReturnObjects;
   const partial = hasOption(query.options, "partialOverride");
 
   const results = records.flatMap((record, index) => {
@@ -67,15 +74,26 @@ function write(tenant, collection, request) {
       playRecordTraps(tenant, crosswalk?.value);
       const ends =
         collection.kind === "relations"
-          ? { startUri: resolveEnd(tenant, record.startObject), endUri: resolveEnd(tenant, record.endObject) }
+          ? {
+              startUri: resolveEnd(tenant, record.startObject),
+              endUri: resolveEnd(tenant, record.endObject),
+            }
           : undefined;
       const { uri, ...rest } = show(collection.write(record, { partial, ends }));
       const named = { [switches.uriField]: uri };
       return { index, successful: true, ...(uriOnly ? named : { object: { ...named, ...rest } }) };
     } catch (error) {
       if (!(error instanceof ReltioError)) throw error;
-      const errors = { ...error.body, crosswalkType: crosswalk?.type, crosswalkValue: crosswalk?.value };
-      return /** @type {object} */ ({ index, successful: false, errors: switches.errorsAsArray ? [errors] : errors });
+      const errors = {
+        ...error.body,
+        crosswalkType: crosswalk?.type,
+        crosswalkValue: crosswalk?.value,
+      };
+      return /** @type {object} */ ({
+        index,
+        successful: false,
+        errors: switches.errorsAsArray ? [errors] : errors,
+      });
     }
   });
   return results.reverse();
@@ -88,10 +106,15 @@ function write(tenant, collection, request) {
  */
 function lookUp({ entities, switches }, request, value) {
   const query = queryOf(request);
-  const entity = entities.findByCrosswalk({ type: request.query.get("type") ?? "", value, sourceTable: query.sourceTable });
+  const entity = entities.findByCrosswalk({
+    type: request.query.get("type") ?? "",
+    value,
+    sourceTable: query.sourceTable,
+  });
   if (entity) return [{ index: 0, successful: true, object: show(entity, viewOf(query)) }];
   if (switches.crosswalkMiss === "empty") return [];
-  if (switches.crosswalkMiss === "unsuccessful") return [{ index: 0, successful: false, errors: notFound(value).body }];
+  if (switches.crosswalkMiss === "unsuccessful")
+    return [{ index: 0, successful: false, errors: notFound(value).body }];
   throw notFound(value);
 }
 
@@ -103,8 +126,12 @@ function lookUp({ entities, switches }, request, value) {
 function readMany({ entities }, request) {
   const body = bodyOf(request);
   if (!Array.isArray(body.uris)) throw badRequest("uris must be an array");
-  const found = new Set(/** @type {string[]} */ (body.uris).flatMap((uri) => entities.find(uri) ?? []));
-  return [...found].reverse().map((entity) => show(entity, viewOf({ ...queryOf(request), ...body })));
+  const found = new Set(
+    /** @type {string[]} */ (body.uris).flatMap((uri) => entities.find(uri) ?? []),
+  );
+  return [...found]
+    .reverse()
+    .map((entity) => show(entity, viewOf({ ...queryOf(request), ...body })));
 }
 
 /**
@@ -113,11 +140,14 @@ function readMany({ entities }, request) {
  */
 function entityRoutes(tenant) {
   const { entities } = tenant;
-  const entityOf = (/** @type {Request} */ request) => entities.get(`entities/${request.params.id}`);
+  const entityOf = (/** @type {Request} */ request) =>
+    entities.get(`entities/${request.params.id}`);
   /** @param {Request} request */
   const merge = (request) => {
     const { uri, explicitWinner } = queryOf(request);
-    return show(entities.merge(entityOf(request), entities.get(uri), entities.find(explicitWinner)));
+    return show(
+      entities.merge(entityOf(request), entities.get(uri), entities.find(explicitWinner)),
+    );
   };
   /** @param {Request} request */
   const unmerge = (request) => {
@@ -132,13 +162,24 @@ function entityRoutes(tenant) {
   /** @param {Request} request */
   const removeAll = (request) => {
     const type = request.query.get("entityType") ?? "";
-    for (const entity of entities.objects.values()) if (entity.type.endsWith(type)) entities.remove(entity);
+    for (const entity of entities.objects.values())
+      if (entity.type.endsWith(type)) entities.remove(entity);
     return { status: "success" };
   };
   return [
     ["POST", "entities/_byUris", "entities.byUris", (request) => readMany(tenant, request)],
-    ["GET", "entities/_byCrosswalk/:value", "entities.byCrosswalk", (r) => lookUp(tenant, r, r.params.value)],
-    ["POST", "entities/_byCrosswalk", "entities.byCrosswalk", (r) => lookUp(tenant, r, bodyOf(r).crosswalkValue)],
+    [
+      "GET",
+      "entities/_byCrosswalk/:value",
+      "entities.byCrosswalk",
+      (r) => lookUp(tenant, r, r.params.value),
+    ],
+    [
+      "POST",
+      "entities/_byCrosswalk",
+      "entities.byCrosswalk",
+      (r) => lookUp(tenant, r, bodyOf(r).crosswalkValue),
+    ],
     ["POST", "entities/:id/_sameAs", "entities.merge", merge],
     ["POST", "entities/:id/_unmerge", "entities.unmerge", unmerge],
     ["PUT", "entities/:id/crosswalks/:crosswalk/deleteDate", "entities.retire", retire],
@@ -155,7 +196,8 @@ function entityRoutes(tenant) {
 function collectionRoutes(tenant, collection) {
   const { kind } = collection;
   const index = new Index(collection, tenant.switches);
-  const objectOf = (/** @type {Request} */ request) => collection.get(`${kind}/${request.params.id}`);
+  const objectOf = (/** @type {Request} */ request) =>
+    collection.get(`${kind}/${request.params.id}`);
   /** @param {Request} request */
   const get = (request) => {
     const query = queryOf(request);
@@ -176,8 +218,18 @@ function collectionRoutes(tenant, collection) {
     ["POST", kind, `${kind}.write`, (request) => write(tenant, collection, request)],
     ["GET", kind, `${kind}.search`, (request) => index.search(queryOf(request))],
     ["POST", `${kind}/_search`, `${kind}.search`, (request) => index.search(bodyOf(request))],
-    ["GET", `${kind}/_total`, `${kind}.total`, (request) => ({ total: index.matches(queryOf(request)).length })],
-    ["POST", `${kind}/_scan`, `${kind}.scan`, (request) => index.scan(queryOf(request), bodyOf(request).cursor?.value)],
+    [
+      "GET",
+      `${kind}/_total`,
+      `${kind}.total`,
+      (request) => ({ total: index.matches(queryOf(request)).length }),
+    ],
+    [
+      "POST",
+      `${kind}/_scan`,
+      `${kind}.scan`,
+      (request) => index.scan(queryOf(request), bodyOf(request).cursor?.value),
+    ],
     ["GET", `${kind}/:id`, `${kind}.get`, get],
     ["DELETE", `${kind}/:id`, `${kind}.delete`, remove],
   ];

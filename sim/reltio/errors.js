@@ -19,14 +19,20 @@ export class ReltioError extends Refusal {
    * @param {string} message
    */
   constructor(status, code, message) {
-    const json = { severity: "Error", errorCode: code, errorMessage: message, errorDetailMessage: message };
+    const json = {
+      severity: "Error",
+      errorCode: code,
+      errorMessage: message,
+      errorDetailMessage: message,
+    };
     super({ status, json });
     this.body = json;
   }
 }
 
 /** @param {string} what */
-export const notFound = (what) => new ReltioError(404, CODE.notFound, `Object with id=${what} not found`);
+export const notFound = (what) =>
+  new ReltioError(404, CODE.notFound, `Object with id=${what} not found`);
 
 /** @param {string} message */
 export const badRequest = (message) => new ReltioError(400, CODE.badRequest, message);

@@ -28,7 +28,11 @@ const EVENT_TYPES = {
     lost: "ENTITY_LOST_MERGE",
     split: "ENTITIES_SPLITTED",
   },
-  relations: { created: "RELATIONSHIP_CREATED", changed: "RELATIONSHIP_CHANGED", removed: "RELATIONSHIP_REMOVED" },
+  relations: {
+    created: "RELATIONSHIP_CREATED",
+    changed: "RELATIONSHIP_CHANGED",
+    removed: "RELATIONSHIP_REMOVED",
+  },
 };
 
 /**
@@ -42,10 +46,16 @@ const EVENT_TYPES = {
 function makeEvent(tenantId, change, object, other) {
   const type = EVENT_TYPES[object.uri.split("/")[0]][change];
   if (!type) return undefined;
-  const headers = { tenantId, eventType: type, sourceObjectUri: object.uri, objectVersion: String(object.version) };
+  const headers = {
+    tenantId,
+    eventType: type,
+    sourceObjectUri: object.uri,
+    objectVersion: String(object.version),
+  };
   // The loser is listed first, to catch a client that takes the first URI for the winner.
   if (other) return { headers, body: { type, uris: [other.uri, object.uri] } };
-  if (change === "removed" || change === "lost") return { headers, body: { type, object: { uri: object.uri } } };
+  if (change === "removed" || change === "lost")
+    return { headers, body: { type, object: { uri: object.uri } } };
   return { headers, body: { type, object: show(object) } };
 }
 
@@ -78,14 +88,20 @@ const mapHeaders = (headers, wrap) =>
  * @param {StreamEvent} event
  * @param {EventForm} form
  */
-function encodeEvent({ body, headers }, { payload = "snapshot", format = "JSON", wrapper = "none" }) {
+function encodeEvent(
+  { body, headers },
+  { payload = "snapshot", format = "JSON", wrapper = "none" },
+) {
   const json = JSON.stringify(trim(body, payload));
   const text = format === "JSON_ZIP_BASE64" ? gzipSync(json).toString("base64") : json;
   switch (wrapper) {
     case "sqs":
       return JSON.stringify({
         Body: text,
-        MessageAttributes: mapHeaders(headers, (value) => ({ DataType: "String", StringValue: value })),
+        MessageAttributes: mapHeaders(headers, (value) => ({
+          DataType: "String",
+          StringValue: value,
+        })),
       });
     case "sns":
       return JSON.stringify({
@@ -94,7 +110,9 @@ function encodeEvent({ body, headers }, { payload = "snapshot", format = "JSON",
         MessageAttributes: mapHeaders(headers, (value) => ({ Type: "String", Value: value })),
       });
     case "pubsub":
-      return JSON.stringify({ message: { data: Buffer.from(text).toString("base64"), attributes: headers } });
+      return JSON.stringify({
+        message: { data: Buffer.from(text).toString("base64"), attributes: headers },
+      });
     default:
       return text;
   }
@@ -121,7 +139,8 @@ export class EventStream {
   publish = (change, object, other) => {
     const event = makeEvent(this.tenantId, change, object, other);
     if (!event) return;
-    if (this.#events.length === EVENTS_MAX) this.#dropped += this.#events.splice(0, EVENTS_MAX / 10).length;
+    if (this.#events.length === EVENTS_MAX)
+      this.#dropped += this.#events.splice(0, EVENTS_MAX / 10).length;
     this.#events.push(event);
     void this.#deliver();
   };
@@ -132,7 +151,9 @@ export class EventStream {
    * @param {EventForm} form
    */
   read(after, form) {
-    return this.#events.slice(Math.max(0, after - this.#dropped)).map((event) => encodeEvent(event, form));
+    return this.#events
+      .slice(Math.max(0, after - this.#dropped))
+      .map((event) => encodeEvent(event, form));
   }
 
   /**
@@ -142,7 +163,9 @@ export class EventStream {
    */
   subscribe(url, form = {}) {
     if (url !== undefined && !/^http:\/\/(127\.0\.0\.1|localhost):\d+(\/|$)/.test(url)) {
-      throw badRequest("Events are posted only to loopback: give a URL like http://127.0.0.1:8080/hooks/reltio");
+      throw badRequest(
+        "Events are posted only to loopback: give a URL like http://127.0.0.1:8080/hooks/reltio",
+      );
     }
     this.#subscriber = url === undefined ? undefined : { url, form, next: this.count };
   }

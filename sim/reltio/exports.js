@@ -38,7 +38,12 @@ function zip(content) {
   shared.writeUInt16LE(name.length, 22);
 
   const entry = Buffer.concat([Buffer.from("504b0304", "hex"), shared, name, packed]);
-  const directory = Buffer.concat([Buffer.from("504b01021400", "hex"), shared, Buffer.alloc(14), name]);
+  const directory = Buffer.concat([
+    Buffer.from("504b01021400", "hex"),
+    shared,
+    Buffer.alloc(14),
+    name,
+  ]);
   const end = Buffer.from("504b0506000000000100010000000000000000000000", "hex");
   end.writeUInt32LE(directory.length, 12);
   end.writeUInt32LE(entry.length, 16);
@@ -51,7 +56,9 @@ function zip(content) {
  */
 function pack(records, { exportLayout, exportPacking }) {
   const lines = records.map((record) => JSON.stringify(record));
-  const content = Buffer.from(exportLayout === "lines" ? `${lines.join("\n")}\n` : `[${lines.join(",\n")}]`);
+  const content = Buffer.from(
+    exportLayout === "lines" ? `${lines.join("\n")}\n` : `[${lines.join(",\n")}]`,
+  );
   const half = content.length >> 1;
   switch (exportPacking) {
     case "gzip":
@@ -80,15 +87,23 @@ export class Exports {
    * @param {any} body
    */
   start(collection, query, body) {
-    const { exportTasks, exportTasksMax, exportPartRecords, exportStates, exportLostRecords } = this.settings;
-    if (query.fileFormat !== "json") throw badRequest("The simulator exports only with fileFormat=json");
-    const running = [...this.tasks.values()].filter(({ states }) => !FINAL_STATES.includes(states[0]));
-    if (running.length >= exportTasksMax) throw new ReltioError(400, 0, "PERIODIC_TASKS_PER_TENANT_LIMIT_EXCEEDED");
+    const { exportTasks, exportTasksMax, exportPartRecords, exportStates, exportLostRecords } =
+      this.settings;
+    if (query.fileFormat !== "json")
+      throw badRequest("The simulator exports only with fileFormat=json");
+    const running = [...this.tasks.values()].filter(
+      ({ states }) => !FINAL_STATES.includes(states[0]),
+    );
+    if (running.length >= exportTasksMax)
+      throw new ReltioError(400, 0, "PERIODIC_TASKS_PER_TENANT_LIMIT_EXCEEDED");
 
     const test = compileFilter(query.filter, true);
     const records = [...collection.objects.values()]
       .filter((object) => body?.includeType?.includes(object.type) ?? true)
-      .filter((object) => object.updatedTime >= (body?.updateTimeFilter?.since ?? 0) && test(show(object)))
+      .filter(
+        (object) =>
+          object.updatedTime >= (body?.updateTimeFilter?.since ?? 0) && test(show(object)),
+      )
       .map((object) => show(object, { ovOnly: body?.ovOnly, select: query.select }));
 
     const share = Math.ceil(records.length / exportTasks);
@@ -99,7 +114,13 @@ export class Exports {
         parts.push(pack(own.slice(at, at + exportPartRecords), this.settings));
       }
       const id = `task${String(this.tasks.size + 1)}`;
-      this.tasks.set(id, { states: [...exportStates], count: own.length, parts, grant: 0, usesLeft: 0 });
+      this.tasks.set(id, {
+        states: [...exportStates],
+        count: own.length,
+        parts,
+        grant: 0,
+        usesLeft: 0,
+      });
       return id;
     });
     return { exportType: collection.kind.toUpperCase(), status: "scheduled", taskIds };
@@ -120,7 +141,10 @@ export class Exports {
       id,
       status,
       error: status === "FAILED" ? "The export ran out of resources" : undefined,
-      currentState: { numberOfProcessedObjects: status === "COMPLETED" ? count : 0, exportUrls: ["about:blank"] },
+      currentState: {
+        numberOfProcessedObjects: status === "COMPLETED" ? count : 0,
+        exportUrls: ["about:blank"],
+      },
     };
   }
 

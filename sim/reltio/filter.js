@@ -51,7 +51,10 @@ function valuesAt(object, path) {
 class Parser {
   /** @param {string} text */
   constructor(text) {
-    this.tokens = Array.from(text.matchAll(/'(?:[^'\\]|\\.)*'|[(),]|[^\s(),']+|'/gs), ([token]) => token);
+    this.tokens = Array.from(
+      text.matchAll(/'(?:[^'\\]|\\.)*'|[(),]|[^\s(),']+|'/gs),
+      ([token]) => token,
+    );
   }
 
   /** @param {string} token */
@@ -66,7 +69,8 @@ class Parser {
 
   word() {
     const token = this.tokens.shift();
-    if (token === undefined || /^[(),']$/.test(token)) throw badRequest("Invalid filter: expected a name or a value");
+    if (token === undefined || /^[(),']$/.test(token))
+      throw badRequest("Invalid filter: expected a name or a value");
     return token.startsWith("'") ? token.slice(1, -1).replace(/\\(.)/gs, "$1") : token;
   }
 

@@ -87,16 +87,35 @@ function signedInRoutes(tenant) {
       handle(request) {
         tokens.check(request);
         if ("tenant" in request.params && request.params.tenant !== TENANT_ID) {
-          throw new ReltioError(403, CODE.forbidden, `Access to tenant ${request.params.tenant} is denied`);
+          throw new ReltioError(
+            403,
+            CODE.forbidden,
+            `Access to tenant ${request.params.tenant} is denied`,
+          );
         }
         return { status: ACCEPTED_ROUTES.includes(name) ? 202 : 200, json: answer(request) };
       },
     });
   /** @type {import("./data.js").DataRoute[]} */
   const jobs = [
-    ["POST", "export/:tenant/entities", "export.start", (r) => exports.start(entities, queryOf(r), bodyOf(r))],
-    ["POST", "export/:tenant/relations", "export.start", (r) => exports.start(relations, queryOf(r), bodyOf(r))],
-    ["GET", "tasks/:id/_manifest", "export.manifest", (r) => exports.manifest(r.params.id, r.origin)],
+    [
+      "POST",
+      "export/:tenant/entities",
+      "export.start",
+      (r) => exports.start(entities, queryOf(r), bodyOf(r)),
+    ],
+    [
+      "POST",
+      "export/:tenant/relations",
+      "export.start",
+      (r) => exports.start(relations, queryOf(r), bodyOf(r)),
+    ],
+    [
+      "GET",
+      "tasks/:id/_manifest",
+      "export.manifest",
+      (r) => exports.manifest(r.params.id, r.origin),
+    ],
     ["GET", ":tenant/tasks/:id", "export.poll", (r) => exports.poll(r.params.id)],
   ];
   return [...dataRoutes(tenant).map(under("/reltio/api/:tenant")), ...jobs.map(under("/jobs"))];
@@ -119,14 +138,16 @@ function download({ exports }, { headers, params, query }) {
  */
 function seed({ entities, relations }, wanted) {
   const { count = 0 } = wanted;
-  if (!(count <= SEED_MAX)) throw badRequest(`Seed at most ${String(SEED_MAX)} organizations at a time`);
+  if (!(count <= SEED_MAX))
+    throw badRequest(`Seed at most ${String(SEED_MAX)} organizations at a time`);
   const first = entities.objects.size + 1;
   const invented = Array.from({ length: count }, (_, index) => ({
     type: "configuration/entityTypes/Organization",
     attributes: { Name: [{ value: `Company ${String(first + index)}` }] },
     crosswalks: [{ type: "ERP", value: `org-${String(first + index)}` }],
   }));
-  for (const record of [...invented, ...(wanted.entities ?? [])]) entities.write(record, { partial: true, uri: record.uri });
+  for (const record of [...invented, ...(wanted.entities ?? [])])
+    entities.write(record, { partial: true, uri: record.uri });
   for (const record of wanted.relations ?? []) {
     const ends = { startUri: record.startObject.objectURI, endUri: record.endObject.objectURI };
     relations.write(record, { partial: true, uri: record.uri, ends });
@@ -140,7 +161,8 @@ function seed({ entities, relations }, wanted) {
  * @param {Record<string, string | undefined>} query
  */
 function eventLines({ events }, { after = "0", as, ...form }) {
-  const line = (/** @type {string} */ text) => `{"body":${as === "json" && text.startsWith("{") ? text : JSON.stringify(text)}}\n`;
+  const line = (/** @type {string} */ text) =>
+    `{"body":${as === "json" && text.startsWith("{") ? text : JSON.stringify(text)}}\n`;
   return events.read(Number(after), form).map(line).join("");
 }
 
@@ -169,16 +191,32 @@ function controlRoutes(tenant) {
 /** @returns {import("../common/server.js").Service} */
 function create() {
   const tenant = makeTenant();
-  const showAll = (/** @type {Collection} */ { objects }) => [...objects.values()].map((object) => show(object));
+  const showAll = (/** @type {Collection} */ { objects }) =>
+    [...objects.values()].map((object) => show(object));
   return {
     switches: tenant.switches,
     routes: [
-      { method: "POST", path: "/oauth/token", name: "token", kind: "auth", handle: (r) => tenant.tokens.grant(r) },
-      { method: "GET", path: "/files/:id/:part", name: "export.download", handle: (r) => download(tenant, r) },
+      {
+        method: "POST",
+        path: "/oauth/token",
+        name: "token",
+        kind: "auth",
+        handle: (r) => tenant.tokens.grant(r),
+      },
+      {
+        method: "GET",
+        path: "/files/:id/:part",
+        name: "export.download",
+        handle: (r) => download(tenant, r),
+      },
       ...controlRoutes(tenant),
       ...signedInRoutes(tenant),
     ],
-    state: () => ({ entities: showAll(tenant.entities), relations: showAll(tenant.relations), events: tenant.events.count }),
+    state: () => ({
+      entities: showAll(tenant.entities),
+      relations: showAll(tenant.relations),
+      events: tenant.events.count,
+    }),
     notFound: new ReltioError(404, CODE.notFound, "No such resource").reply,
     close: () => {
       tenant.events.subscribe();

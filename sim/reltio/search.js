@@ -21,7 +21,10 @@ const CURSORS_MAX = 1000;
 export const hasOption = (options, name) => (options ?? "").split(",").includes(name);
 
 /** @param {Query} query */
-export const viewOf = (query) => ({ select: query.select, ovOnly: hasOption(query.options, "ovOnly") });
+export const viewOf = (query) => ({
+  select: query.select,
+  ovOnly: hasOption(query.options, "ovOnly"),
+});
 
 export class Index {
   /** @type {Map<string, {uris: string[], offset: number, query: Query}>} */
@@ -67,7 +70,8 @@ export class Index {
    * @param {string} [cursor]
    */
   scan(query, cursor) {
-    if (cursor === undefined && !query.filter) throw badRequest("The first call of a scan needs a filter");
+    if (cursor === undefined && !query.filter)
+      throw badRequest("The first call of a scan needs a filter");
     const state =
       cursor === undefined
         ? { uris: this.matches(query).map(({ uri }) => uri), offset: 0, query }

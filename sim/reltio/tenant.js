@@ -28,7 +28,8 @@ export const RELATION_TYPES = ["Employment", "Subsidiary", "HasAddress"];
 const sourceUri = (source) => (source.includes("/") ? source : `configuration/sources/${source}`);
 
 /** @param {{type: string, value: string, sourceTable?: string | null}} crosswalk */
-const keyOf = ({ type, value, sourceTable }) => JSON.stringify([sourceUri(type), value, sourceTable ?? ""]);
+const keyOf = ({ type, value, sourceTable }) =>
+  JSON.stringify([sourceUri(type), value, sourceTable ?? ""]);
 
 /** The objects of one kind, found by URI or by crosswalk. */
 export class Collection {
@@ -83,7 +84,11 @@ export class Collection {
    */
   write(record, { partial, uri, ends }) {
     if (!this.types.includes(record.type)) {
-      throw new ReltioError(400, CODE.unknownType, `Type ${record.type} is not found in the configuration`);
+      throw new ReltioError(
+        400,
+        CODE.unknownType,
+        `Type ${record.type} is not found in the configuration`,
+      );
     }
     const attributes = readAttributes(record.attributes);
     /** @type {any[]} */
@@ -96,11 +101,15 @@ export class Collection {
     if (owners.some((owner) => owner.type !== record.type)) {
       throw badRequest(`The crosswalk belongs to an object of type ${owners[0].type}`);
     }
-    const object = owners.length > 0 ? owners.reduce((a, b) => this.merge(a, b)) : this.#create(record.type, uri);
+    const object =
+      owners.length > 0
+        ? owners.reduce((a, b) => this.merge(a, b))
+        : this.#create(record.type, uri);
     Object.assign(object, ends);
     for (const item of sent) {
       const crosswalk = this.#attach(object, item);
-      if (crosswalk.dataProvider) crosswalk.attributes = partial ? { ...crosswalk.attributes, ...attributes } : attributes;
+      if (crosswalk.dataProvider)
+        crosswalk.attributes = partial ? { ...crosswalk.attributes, ...attributes } : attributes;
     }
     this.#touch(object, owners.length > 0 ? "changed" : "created");
     return object;
@@ -154,7 +163,9 @@ export class Collection {
     this.#merges.delete(loserUri);
     const split = this.#create(origin.type, loserUri);
     split.crosswalks = merge.crosswalks;
-    origin.crosswalks = origin.crosswalks.filter((crosswalk) => !merge.crosswalks.includes(crosswalk));
+    origin.crosswalks = origin.crosswalks.filter(
+      (crosswalk) => !merge.crosswalks.includes(crosswalk),
+    );
     for (const crosswalk of split.crosswalks) this.#byCrosswalk.set(keyOf(crosswalk), split);
     this.listener("split", origin, split);
     this.#touch(origin, "changed");
@@ -166,9 +177,19 @@ export class Collection {
    * @param {string} type
    * @param {string} [uri]
    */
-  #create(type, uri = `${this.kind}/${this.kind[0].toUpperCase()}${(++this.#serial).toString(36).padStart(6, "0")}`) {
+  #create(
+    type,
+    uri = `${this.kind}/${this.kind[0].toUpperCase()}${(++this.#serial).toString(36).padStart(6, "0")}`,
+  ) {
     /** @type {Stored} */
-    const object = { uri, type, createdTime: this.now(), updatedTime: 0, version: 0, crosswalks: [] };
+    const object = {
+      uri,
+      type,
+      createdTime: this.now(),
+      updatedTime: 0,
+      version: 0,
+      crosswalks: [],
+    };
     this.objects.set(uri, object);
     return object;
   }
@@ -187,11 +208,19 @@ export class Collection {
     };
     const known = object.crosswalks.find((crosswalk) => keyOf(crosswalk) === key);
     // A crosswalk sent as no data provider only finds the object, so a known one stays as it is.
-    if (known) return fresh.dataProvider ? Object.assign(known, fresh) : { ...known, dataProvider: false };
+    if (known)
+      return fresh.dataProvider ? Object.assign(known, fresh) : { ...known, dataProvider: false };
 
     const { value, sourceTable } = sent;
     /** @type {Crosswalk} */
-    const added = { id: `x${String(this.#serial)}`, type: sourceUri(sent.type), value, sourceTable, attributes: {}, ...fresh };
+    const added = {
+      id: `x${String(this.#serial)}`,
+      type: sourceUri(sent.type),
+      value,
+      sourceTable,
+      attributes: {},
+      ...fresh,
+    };
     object.crosswalks.push(added);
     this.#byCrosswalk.set(key, object);
     return added;
@@ -210,11 +239,19 @@ export class Collection {
 
 /** @param {any} crosswalk */
 function checkCrosswalk(crosswalk) {
-  if (typeof crosswalk?.type !== "string" || typeof crosswalk.value !== "string" || crosswalk.value === "") {
+  if (
+    typeof crosswalk?.type !== "string" ||
+    typeof crosswalk.value !== "string" ||
+    crosswalk.value === ""
+  ) {
     throw badRequest("A crosswalk needs a type and a value, both text");
   }
   if (!SOURCES.some((name) => sourceUri(name) === sourceUri(crosswalk.type))) {
-    throw new ReltioError(400, CODE.unknownType, `Source ${crosswalk.type} is not found in the configuration`);
+    throw new ReltioError(
+      400,
+      CODE.unknownType,
+      `Source ${crosswalk.type} is not found in the configuration`,
+    );
   }
   for (const date of [crosswalk.updateDate, crosswalk.deleteDate]) {
     if (date !== undefined && !/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(date)) {
@@ -242,7 +279,9 @@ export function show(object, { ovOnly = false, select } = {}) {
   };
   if (!select) return whole;
   const wanted = select.split(",").map((name) => name.trim());
-  const named = Object.entries(whole.attributes).filter(([name]) => wanted.includes(`attributes.${name}`));
+  const named = Object.entries(whole.attributes).filter(([name]) =>
+    wanted.includes(`attributes.${name}`),
+  );
   return {
     ...(named.length > 0 && { attributes: Object.fromEntries(named) }),
     ...Object.fromEntries(Object.entries(whole).filter(([name]) => wanted.includes(name))),

@@ -4,19 +4,17 @@
 #include "connector/events/events.h"
 #include "connector/file/file.h"
 #include "connector/http/http.h"
+#include "connector/hubspot/hubspot.h"
 #include "connector/json/json.h"
+#include "connector/reltio/reltio.h"
 #include "connector/salesforce/salesforce.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,
-        &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,
-        &JSON_CONNECTOR,
-        &SALESFORCE_CONNECTOR,
-        &SQLITE_CONNECTOR,
-        NULL,
+        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,   &HTTP_CONNECTOR,
+        &HUBSPOT_CONNECTOR,    &JSON_CONNECTOR,   &RELTIO_CONNECTOR,
+        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR, NULL,
     };
     return ALL;
 }
