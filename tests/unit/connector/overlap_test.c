@@ -24,7 +24,8 @@ static status fetch(context *ctx, value inputs, overlap_query query, value *reco
         bool fits = query.tie ? time_ms == query.from_ms && id > after : time_ms >= query.from_ms;
         if (indexed[id] && fits)
             arena_push(ctx->mem, found, count,
-                       MAP_OF(ctx->mem, {"id", value_int(ctx->mem, id)}, {"at", value_int(ctx->mem, time_ms)}));
+                       MAP_OF(ctx->mem, {"id", value_int(ctx->mem, id)},
+                              {"at", value_int(ctx->mem, time_ms)}));
     }
     *records = value_list(found, count);
     return STATUS_OK;
@@ -33,7 +34,8 @@ static status fetch(context *ctx, value inputs, overlap_query query, value *reco
 /* Opens the source anew for each page, as a restart would. */
 static value poll_once(context *ctx, value cursor)
 {
-    static const overlap_search SEARCH = {.page_size = PAGE, .id_field = "id", .time_field = "at", .fetch = fetch};
+    static const overlap_search SEARCH = {
+        .page_size = PAGE, .id_field = "id", .time_field = "at", .fetch = fetch};
     value inputs = MAP_OF(ctx->mem, {"overlap", value_string("5m")});
     for (bool more = true; more;) {
         error err;
@@ -68,6 +70,7 @@ static void late_changes_come_once_and_others_never_again(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(late_changes_come_once_and_others_never_again)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(late_changes_come_once_and_others_never_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
