@@ -49,11 +49,12 @@ static const method METHODS[] = {
      .example = "{Name: \"A\", Phone: [{No: \"1\"}], Fax: null}.to_reltio()",
      .result = "{\"Name\":[{\"value\":\"A\"}],"
                "\"Phone\":[{\"value\":{\"No\":[{\"value\":\"1\"}]}}],\"Fax\":[]}"},
-    {.name = "from_reltio", .run = from_reltio, .receivers = IS_MAP, .parameters = {MANY("lists")},
+    {.name = "from_reltio", .run = from_reltio, .receivers = IS_MAP,
+     .parameters = {MAY_TAKE("lists", IS_LIST)},
      .help = "An entity or its attributes as a plain map of operational values. An attribute is a "
-             "list if it has several, or is named here.",
+             "list if it has several, or is named in `lists`.",
      .example = "{Name: [{value: \"A\", ov: false}, {value: \"B\", ov: true}], "
-                "Tag: [{value: \"x\"}]}.from_reltio(\"Tag\")",
+                "Tag: [{value: \"x\"}]}.from_reltio([\"Tag\"])",
      .result = "{\"Name\":\"B\",\"Tag\":[\"x\"]}"},
     {.name = "ov", .run = ov, .receivers = IS_LIST,
      .help = "An attribute's first operational value, or null.",

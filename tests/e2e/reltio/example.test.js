@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { start as startReltio } from "../../../sim/reltio/index.js";
 import { start as startSalesforce } from "../../../sim/salesforce/index.js";
-import { cp } from "node:fs/promises";
+import { credentials } from "../../../sim/salesforce/switches.js";
 import { root, workspace } from "../support/index.js";
 
 test("the cost of 10,000 Reltio events written to Salesforce", async (t) => {
@@ -50,4 +51,37 @@ test("the cost of 10,000 Reltio events written to Salesforce", async (t) => {
   const lean = await run("read-event", 10_000);
   assert.equal(lean.calls, 50);
   assert.ok(lean.tasks < 60, `${lean.tasks} tasks`);
+});
+
+test("writing the Account's id back to Reltio stays batched", async (t) => {
+  const [reltio, salesforce] = [await startReltio(), await startSalesforce()];
+  t.after(() => Promise.all([reltio.close(), salesforce.close()]));
+  await reltio.control("seed", { count: 400 });
+  const { client_id, client_secret } = credentials;
+  const crm = { connector: "salesforce", url: salesforce.url, client_id, client_secret };
+  const record = { Reltio_Id__c: "=change.uri", Name: "=change.entity.from_reltio().Name" };
+  const steps = [
+    { id: "change", "reltio.read_event": { message: "=event" } },
+    { id: "account", "salesforce.upsert": { object: "Account", key: "Reltio_Id__c", record } },
+    {
+      "reltio.add_crosswalk": {
+        uri: "=change.uri",
+        source: "Salesforce",
+        crosswalk: "=account.id",
+      },
+    },
+  ];
+  const ws = await workspace(t, {
+    "galley.yaml": { connections: { crm, mdm: reltio.connection } },
+    "recipe.yaml": { trigger: { events: {} }, steps },
+    "events.jsonl": await (await fetch(`${reltio.url}/_sim/events`)).text(),
+  });
+  const { json } = await ws.json("run", "recipe.yaml", "--events", "events.jsonl");
+  assert.deepEqual([json.records.succeeded, json.calls], [400, 2 + 4 + 4]);
+  const ids = new Map(
+    salesforce.state({ object: "Account" }).map((row) => [row.Reltio_Id__c, row.Id]),
+  );
+  assert.ok(
+    reltio.state().entities.every(({ uri, crosswalks }) => crosswalks[1].value === ids.get(uri)),
+  );
 });

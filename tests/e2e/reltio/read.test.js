@@ -170,3 +170,26 @@ test("understands merges, deletions, old versions, echoes and unknown events", a
     ["Company 3", "ERP"],
   );
 });
+
+test("formulas pick by operational value, never by position", async (t) => {
+  const { sim, each } = await seeded(t, 1);
+  const attributes = { Name: [{ value: "Newer" }], Phone: [{ value: { No: [{ value: 1 }] } }] };
+  const crosswalks = [
+    { type: "CRM", value: "42" },
+    { type: "ERP", value: "org-1", dataProvider: false },
+  ];
+  await sim.control("seed", {
+    entities: [{ type: "configuration/entityTypes/Organization", attributes, crosswalks }],
+  });
+  const [entity] = sim.state().entities;
+  assert.equal(entity.attributes.Name[0].value, "Company 1");
+  const formula =
+    '=[event.attributes.Name.ov(), event.from_reltio(["Phone"]), event.crosswalk("CRM"), {A: 1}.to_reltio()].to_json()';
+  const { out } = await each([entity], { "json.parse": { text: formula } });
+  assert.deepEqual(out[0], [
+    "Newer",
+    { Name: "Newer", Phone: [{ No: "1" }] },
+    "42",
+    { A: [{ value: 1 }] },
+  ]);
+});
