@@ -184,9 +184,14 @@ test("formulas pick by operational value, never by position", async (t) => {
   const [entity] = sim.state().entities;
   assert.equal(entity.attributes.Name[0].value, "Company 1");
   const formula =
-    '=[event.attributes.Name.ov(), event.from_reltio(["Phone"]), event.crosswalk("CRM"), {A: 1}.to_reltio()].to_json()';
-  const { out } = await each([entity], { "json.parse": { text: formula } });
-  assert.deepEqual(out[0], [
+    '=[event.attributes.Name.ov(), event.from_reltio(["Phone"]), event.crosswalk("CRM"), {A: 1}.to_reltio()]';
+  const { out } = await each([entity], {
+    for: "once",
+    in: [1],
+    do: [{ log: "x" }],
+    collect: formula,
+  });
+  assert.deepEqual(out[0][0], [
     "Newer",
     { Name: "Newer", Phone: [{ No: "1" }] },
     "42",
