@@ -265,12 +265,22 @@ static bool reads_late(const explainer *e, const formula *f)
     return false;
 }
 
+/* Whether the body of `attempt` holds `write` or a later remote step. */
+static bool calls_out_from(const explainer *e, const step *attempt, const step *write)
+{
+    size_t first = attempt->index > write->index ? attempt->index : write->index;
+    for (size_t i = first; i < attempt->blocks[1].steps[0].index; i++)
+        if (step_is_remote(e->all[i]))
+            return true;
+    return false;
+}
+
 /* Whether it takes what `write` or a later step gives to tell if `s` is reached. */
 static bool hangs_on(const explainer *e, const step *s, const step *write)
 {
     for (; s->parent; s = s->parent) {
         bool caught = s->parent->kind == STEP_TRY && s->branch == 1;
-        if (caught ? contains(e, s->parent, write) : reads_late(e, s->parent->formula))
+        if (caught ? calls_out_from(e, s->parent, write) : reads_late(e, s->parent->formula))
             return true;
     }
     return false;
@@ -337,8 +347,8 @@ static void check_on_error(explainer *e, const step *write)
     };
     found.why = string_format(
         e->mem, "Under `on_error: stop` no write may stand after a record that failed, and %s.",
-        last ? string_format(e->mem, "a record can still fail at %s after it has written",
-                             line_of(e, last))
+        last ? string_format(e->mem, "a record can still fail at %s after writing at %s",
+                             line_of(e, last), line_of(e, write))
              : "this system cannot undo a batch");
     obstruct(e, last ? shared_loop(e, write, last) : plan_of(e->plan, write)->loop, write,
              last ? last : write, found);

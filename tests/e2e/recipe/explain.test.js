@@ -62,6 +62,12 @@ const CASES = [
     [upsert("b"), "if: =event.id < 0, then: [{ stop: odd }]"],
     ["batched"],
   ],
+  [
+    "a stop if a later read fails",
+    "",
+    [upsert("b"), `try: [{ ${LOOKUP} }], catch: [{ stop: broken }]`],
+    ["may_stop 4", "may_stop 4"],
+  ],
   ["on_error: stop with one write", ", on_error: stop", [upsert("a")], ["batched"]],
   [
     "on_error: stop with two writes",
