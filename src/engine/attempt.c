@@ -136,7 +136,7 @@ static bool may_publish(const job *j)
 static status wind_up(job *j, job_status state, const char *message, error *err)
 {
     j->keeps_resume_data =
-        state == JOB_FAILED || j->any_unresolved || atomic_load(&j->has_superseded);
+        state == JOB_FAILED || j->any_unresolved || atomic_load(&j->has_records_left);
     spool_retire(j, &j->root, true);
     if (may_publish(j))
         TRY(spool_publish(j, true, err));

@@ -72,7 +72,10 @@ static status start(job *j, const recipe *loaded, const run_options *options, jo
     job_row row = {.recipe = loaded->name,
                    .project = loaded->project,
                    .environment = j->host->workspace->environment};
-    TRY(store_job_start(j->host->store, &row, definition, &j->lease, err));
+    TRY(store_inbox_claim(j->host->store, &row, definition, options->claimed,
+                          options->claimed_count, &j->lease, err));
+    if (options->started)
+        *options->started = j->lease.job;
     j->link.folder = folder_of(j);
     if (j->dry_run)
         TRY(make_scratch_folder(j, err));

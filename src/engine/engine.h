@@ -50,7 +50,7 @@ typedef struct run_options {
     /* The hub's: the inbox's rows for `events`, which the job claims as it is made. */
     const event_row *claimed;
     size_t claimed_count;
-    job_id *started; /* If not NULL, set as soon as the job exists. */
+    _Atomic job_id *started; /* If not NULL, set as soon as the job exists. */
 } run_options;
 
 typedef struct retry_options {

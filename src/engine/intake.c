@@ -25,11 +25,29 @@ static void make_lanes(chunk *c, size_t count)
     }
 }
 
+/* Whether `label` is the chosen record's, or that of a record inside it or around it. */
+static bool is_chosen(const char *chosen, const char *label)
+{
+    size_t len = strlen(chosen) < strlen(label) ? strlen(chosen) : strlen(label);
+    return strncmp(chosen, label, len) == 0 && strchr(".", chosen[len]) && strchr(".", label[len]);
+}
+
+static bool is_given_up(const retry_options *options, const record_row *row)
+{
+    if (!options->skip)
+        return row->superseded && !options->force;
+    /* The record around the chosen one has to run, to reach it. */
+    return !options->label ||
+           (is_chosen(options->label, row->label) && strlen(row->label) >= strlen(options->label));
+}
+
 static bool wants_retry(const feed *f, const record_row *row, const record_state *state)
 {
     const retry_options *options = &f->job->retry;
     if (row->outcome == OUTCOME_SKIPPED && !options->force)
         return false;
+    if (options->label && !is_chosen(options->label, row->label))
+        return f->loop->loop.stop_on_error;
     if (!options->only_settled || row->outcome != OUTCOME_FAILED || f->loop->loop.stop_on_error ||
         strcmp(row->code, CODE_HELD) == 0)
         return true;
@@ -45,8 +63,8 @@ static status add_retried(chunk *c, const record_row *row)
     const feed *f = c->feed;
     record_state state;
     TRY(record_state_decode(&c->mem, row->state, &state, &c->err));
-    if (row->superseded)
-        atomic_store(&f->job->has_superseded, true);
+    if (row->outcome == OUTCOME_SKIPPED || is_given_up(&f->job->retry, row))
+        atomic_store(&f->job->has_records_left, true);
     if (!wants_retry(f, row, &state))
         return STATUS_OK;
     record *r = c->lanes[c->count++].record;
@@ -280,8 +298,8 @@ static status read_locked(chunk *c, source_page *page, bool *is_parsed)
     return STATUS_OK;
 }
 
-/* A superseded record is left as it is, and counts as skipped. */
-static void leave_superseded(lane *item)
+/* A record that is superseded or given up on is left as it is, and counts as skipped. */
+static void leave_as_skipped(lane *item)
 {
     const plan_step *about = plan_of(item->chunk->job->plan, item->loop);
     size_t count = about->tally_end - about->tally_at;
@@ -298,8 +316,8 @@ void intake_begin_lane(lane *item, const value *outer_slots)
     const job *j = item->chunk->job;
     record *r = item->record;
     item->weight = r->weight;
-    if (r->row && r->row->superseded && !j->retry.force) {
-        leave_superseded(item);
+    if (r->row && is_given_up(&j->retry, r->row)) {
+        leave_as_skipped(item);
         return;
     }
     if (!r->row && j->journal.records.count > 0)

@@ -58,7 +58,7 @@ struct job {
 
     /* Any thread may use what follows. */
     cancel halt;
-    atomic_bool has_read_live_stream, has_superseded;
+    atomic_bool has_read_live_stream, has_records_left;
     atomic_uint writes_sent;
     pthread_mutex_t lock; /* Guards the next four, and calls to the observer. */
     char pause_message[ERROR_MESSAGE_BYTES];

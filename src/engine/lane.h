@@ -111,7 +111,7 @@ typedef struct record {
     size_t open_key_count;
     int32_t *logged; /* A copy of `counted` that is used up as log lines are passed over. */
     bool has_feed;
-    bool is_left; /* Superseded, so not run again. */
+    bool is_left; /* Superseded or given up on, so not run again. */
 } record;
 
 struct lane {

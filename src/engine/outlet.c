@@ -29,6 +29,11 @@ static status open_target(job *j, outlet *o, value batch_wide, error *err)
         o->target.concurrency = 1;
     if (o->one_at_a_time || !plan_of(j->plan, o->step)->batched)
         o->target.bulk_above = 0;
+    size_t batch_size = j->plan->recipe->serving.group.batch_size;
+    if (batch_size && batch_size < o->target.records_max)
+        o->target.records_max = batch_size;
+    if (batch_size)
+        o->target.bulk_above = 0;
     if (use->spec->encode)
         o->output = spool_output_for(j, o);
     return STATUS_OK;

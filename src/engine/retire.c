@@ -92,7 +92,7 @@ static void keep_for_retry(feed *f, const lane *item)
     record_row row = retire_row(j, item, meter_tally_to_value(mem, j->plan, f->loop, item->tally));
     row.loop_path = text_copy(mem, f->path);
     if (r->is_left) {
-        row.superseded = true;
+        row.superseded = r->row->superseded;
         row.label = text_string(mem, text_of(r->row->label));
         row.step = text_string(mem, text_of(r->row->step));
         row.file = text_string(mem, text_of(r->row->file));
@@ -128,6 +128,17 @@ static void note_outcome(feed *f, lane *item)
     }
 }
 
+static void tell_event_ended(job *j, const lane *item)
+{
+    job_observer *observer = j->host->observer;
+    if (!observer || !observer->event_ended || !step_is_trigger_loop(j->plan, item->loop))
+        return;
+    pthread_mutex_lock(&j->lock);
+    observer->event_ended(observer, item->record->position, lane_outcome(item), item->result,
+                          item->failure ? item->failure->message : NULL);
+    pthread_mutex_unlock(&j->lock);
+}
+
 void retire_item(feed *f, lane *item)
 {
     job *j = f->job;
@@ -140,6 +151,7 @@ void retire_item(feed *f, lane *item)
     }
     meter_retire(j, item, f->totals.counts);
     note_outcome(f, item);
+    tell_event_ended(j, item);
     retire_messages(j, item);
     for (const effect *made = item->effects; made; made = made->next)
         if (made->kind == EFFECT_ASSIGN)

@@ -203,9 +203,8 @@ static bool label_streams(shipment *s)
     return any_done;
 }
 
-static void ship(errand *work)
+static void journal_and_deliver(shipment *s)
 {
-    shipment *s = (shipment *)work;
     job *j = s->job;
     const step *at = s->outlet->step;
     error err;
@@ -239,6 +238,21 @@ static void ship(errand *work)
     add_items(s, &results, true);
     if (append(s, &results, &spent, false, &err) != STATUS_OK)
         job_pause(j, &err);
+}
+
+static void ship(errand *work)
+{
+    shipment *s = (shipment *)work;
+    batch_gate *gate = s->job->host->gate;
+    error err;
+    if (gate && gate->enter(gate, s->outlet->connection->name, &s->job->halt, &err) != STATUS_OK) {
+        job_pause(s->job, &err);
+        restate(&s->batch, ITEM_UNKNOWN, ITEM_NOT_SENT);
+        return;
+    }
+    journal_and_deliver(s);
+    if (gate)
+        gate->leave(gate);
 }
 
 static void keep_journal_entries(shipment *s)

@@ -21,6 +21,9 @@ typedef struct hub_options {
  * STATUS_CONFLICT if another hub is serving this environment of the workspace. */
 status hub_start(const hub_options *options, hub **out, error *err);
 
+/* Opens it only to look at, or with `writes` to switch, beside one that may be running. */
+status hub_open(const hub_options *options, bool writes, hub **out, error *err);
+
 /* Answers all deliveries, pauses the jobs once their batches are back, and frees the hub. */
 void hub_stop(hub *h);
 
@@ -43,6 +46,7 @@ typedef struct served {
     workspace_services *services; /* Those it was loaded with. */
     value inputs;                 /* The defaults; null if an input has none. */
     value trigger_inputs;         /* All of them, evaluated, as one map. */
+    struct line *line;            /* The hub's. */
     const char *problem;          /* Why its file as it now is cannot be loaded; else NULL. */
 } served;
 
@@ -75,6 +79,7 @@ typedef struct delivery {
     const text *dedupe;  /* NULL, or for each event what to use if the recipe has no `dedupe:`. */
     const value *cursor; /* NULL, or what to store in the same transaction. */
     int64_t due_us;
+    bool keeps_faulty; /* An event whose trigger formulas fail is stored, to fail in its job. */
 
     /* Called once the events are durable, or have been refused: STATUS_TOO_LARGE if the recipe's
      * backlog is full, STATUS_INVALID if a trigger's formula failed, STATUS_IO or STATUS_CANCELLED
@@ -89,8 +94,7 @@ typedef struct delivery {
 
     struct delivery *next; /* The hub's, like what follows. */
     inbox_arrival arrival;
-    job_id job;
-    int64_t position;
+    int64_t stored_us, position;
 } delivery;
 
 void hub_deliver(hub *h, delivery *d);

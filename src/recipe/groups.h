@@ -18,6 +18,10 @@ typedef enum priority {
 
 extern const char *const ORDER_NAMES[], *const PRIORITY_NAMES[]; /* NULL-terminated. */
 
+enum {
+    PACKAGE_SIZE_MAX = 100000
+};
+
 typedef struct group {
     const char *name;
     group_order order;

@@ -153,6 +153,11 @@ status inputs_declare(loader *l, const yaml_node *root, recipe_input **out, size
 status inputs_pass(loader *l, const step *call, const yaml_node *with, const recipe_input *inputs,
                    size_t count, const formula **out, error *err);
 
+/* serving.c */
+
+status serving_load(loader *l, const yaml_node *root, error *err);
+status serving_load_events(loader *l, step *loop, error *err); /* With `event` in scope. */
+
 /* recipe.c */
 
 status recipe_load_call(loader *l, step *s, error *err);

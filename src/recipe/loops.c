@@ -5,7 +5,9 @@ enum {
     BATCH_SIZE_MAX = 1000000
 };
 
-static const char *const TRIGGER_KEYS[] = {"when", "key", "on_error", "connection", "retry", NULL};
+static const char *const TRIGGER_KEYS[] = {"when",     "key",         "on_error", "connection",
+                                           "retry",    "dedupe",      "version",  "max_batch",
+                                           "max_wait", "max_backlog", NULL};
 
 /* From here on, new slots belong to each of the loop's records. */
 static status enter(loader *l, step *s, error *err)
@@ -133,5 +135,6 @@ status loop_load_trigger(loader *l, const yaml_node *root, error *err)
     if (yaml_get(node, "when"))
         TRY(step_condition(l, node, "when", &s->loop.when, err));
     TRY(load_ordering(l, s, err));
+    TRY(serving_load_events(l, s, err));
     return steps_load(l, root, "steps", s, 0, err);
 }

@@ -6,8 +6,8 @@
 #include "recipe/loader.h"
 #include "value/map.h"
 
-static const char *const RECIPE_KEYS[] = {"name",    "description", "inputs",
-                                          "trigger", "steps",       NULL};
+static const char *const RECIPE_KEYS[] = {"name",  "description", "inputs",  "trigger",
+                                          "steps", "group",       "timeout", NULL};
 static const char *const CALL_KEYS[] = {"recipe", "with", NULL};
 
 /* Checks a file's outline, and keeps its text for the job to pin. */
@@ -103,6 +103,7 @@ static status load_first(loader *l, const char *name, error *err)
     while (out->slot_count < SLOT_FIRST_FREE)
         arena_push(l->mem, out->slot_owners, out->slot_count, NULL);
     scope_begin_file(l, SLOT_INPUT, out->inputs, out->input_count);
+    TRY(serving_load(l, out->root, err));
     if (yaml_get(out->root, "trigger"))
         return loop_load_trigger(l, out->root, err);
     return steps_load(l, out->root, "steps", NULL, 0, err);

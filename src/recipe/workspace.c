@@ -13,7 +13,8 @@
 #define CONFIG_BYTES_MAX (4 * MIB)
 #define DEFAULT_ENVIRONMENT "default"
 
-static const char *const CONFIG_KEYS[] = {"connections", "properties", "environments", NULL};
+static const char *const CONFIG_KEYS[] = {"connections", "properties", "environments", "groups",
+                                          NULL};
 static const char *const ENVIRONMENT_KEYS[] = {"connections", "properties", NULL};
 
 static const char *find_folder(arena *mem, const char *start)

@@ -123,18 +123,24 @@ static void put_definition(txn *t, job_id id, value definition)
                    txn_int(t, id), txn_seal_value(t, definition)));
 }
 
-status store_job_start(store *db, const job_row *job, value definition, lease *out, error *err)
+lease jobs_start(txn *t, const job_row *job, value definition)
 {
-    txn t = txn_write(db, err);
-    value row = txn_row(&t, &t.scratch,
+    value row = txn_row(t, &t->scratch,
                         SQL("INSERT INTO jobs (recipe, project, environment, status, created_us,"
                             " attempts, holder, lease_until_us)"
                             " VALUES ($1, $2, $3, 'running', $4, 1, $5, $6) RETURNING id",
                             txn_string(job->recipe), txn_string(job->project),
-                            txn_string(job->environment), txn_int(&t, t.now_us),
-                            txn_int(&t, db->holder), txn_int(&t, t.now_us + LEASE_US)));
+                            txn_string(job->environment), txn_int(t, t->now_us),
+                            txn_int(t, t->db->holder), txn_int(t, t->now_us + LEASE_US)));
     lease held = {.job = map_int(row, "id", 0), .token = 1};
-    put_definition(&t, held.job, definition);
+    put_definition(t, held.job, definition);
+    return held;
+}
+
+status store_job_start(store *db, const job_row *job, value definition, lease *out, error *err)
+{
+    txn t = txn_write(db, err);
+    lease held = jobs_start(&t, job, definition);
     TRY(txn_end(&t));
     *out = held;
     return STATUS_OK;

@@ -4,6 +4,8 @@
 #include "store/progress.h"
 #include "store/txn.h"
 
+lease jobs_start(txn *t, const job_row *job, value definition);
+
 /* Renews the lease, or fails the transaction if it is not the newest. */
 void jobs_hold(txn *t, lease held);
 

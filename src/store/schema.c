@@ -15,6 +15,7 @@ static const char *const *const MIGRATIONS[] = {
     PROGRESS_SCHEMA, /* 4 */
     RECORDS_SCHEMA,  /* 5 */
     VAULT_SCHEMA,    /* 6 */
+    INBOX_SCHEMA,    /* 7 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)
