@@ -8,13 +8,16 @@
 #include "connector/json/json.h"
 #include "connector/reltio/reltio.h"
 #include "connector/salesforce/salesforce.h"
+#include "connector/validate/validate.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,   &HTTP_CONNECTOR,
-        &HUBSPOT_CONNECTOR,    &JSON_CONNECTOR,   &RELTIO_CONNECTOR,
-        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR, NULL,
+        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,
+        &HTTP_CONNECTOR,       &HUBSPOT_CONNECTOR,
+        &JSON_CONNECTOR,       &RELTIO_CONNECTOR,
+        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR,
+        &VALIDATE_CONNECTOR,   NULL,
     };
     return ALL;
 }

@@ -168,6 +168,7 @@ const shape *table_columns(arena *mem, const value *names, size_t name_count, si
     text *loose_keys = arena_array(mem, text, width);
     arena scratch = {0};
     dict uses = {0};
+    dict loose = {0};
     for (size_t i = 0; i < width; i++) {
         text name = i < name_count ? tidy_name(mem, names[i]) : TEXT("");
         if (name.len == 0)
@@ -180,9 +181,11 @@ const shape *table_columns(arena *mem, const value *names, size_t name_count, si
         size_t *repeats = arena_new(&scratch, size_t);
         *dict_slot(&uses, &scratch, keys[i]) = repeats;
         loose_keys[i] = key_loosen(mem, keys[i]);
+        *dict_slot(&loose, &scratch, loose_keys[i]) = repeats;
     }
     arena_free(&scratch);
     shape *columns = arena_new(mem, shape);
     *columns = (shape){.keys = keys, .count = (uint32_t)width, .loose_keys = loose_keys};
+    columns->loose_keys_differ = loose.count == width;
     return columns;
 }

@@ -189,11 +189,18 @@ bool zone_time_of(text zone, civil wall, value *time)
     return true;
 }
 
+status zone_error(text zone, error *err)
+{
+    return error_set(
+        err, STATUS_INVALID,
+        "\"%.*s\" is not a time zone; write one like \"Europe/Paris\", \"UTC\" or \"+05:30\"",
+        TEXT_ARGS(text_clip(zone, ZONE_NAME_BYTES)));
+}
+
 value fail_for_zone(run *r, const node *at, text zone)
 {
-    return run_fail(r, at,
-                    "%s is not a time zone; write one like \"Europe/Paris\", \"UTC\" or \"+05:30\"",
-                    run_describe(r, value_text(zone)));
+    zone_error(zone, r->err);
+    return run_fail(r, at, "%s", r->err->message);
 }
 
 static value fail_for_range(run *r, const node *at)

@@ -35,6 +35,7 @@ bool zone_offset_at(text zone, int64_t time_us, int32_t *offset_s);
 /* Of an hour that the clocks repeat, the first is meant; an hour they skip moves forward. */
 bool zone_time_of(text zone, civil wall, value *time);
 
+status zone_error(text zone, error *err);
 value fail_for_zone(run *r, const node *at, text zone);
 
 /* The time, unless it is outside the years 1 to 9999. */
@@ -46,11 +47,25 @@ value time_difference(arena *mem, value a, value b);
 /* `amount` is a duration such as {days: 3}, or a number: of days for a date, else of seconds. */
 value time_shift(run *r, const node *at, value time, value amount, int direction);
 
-/* time_text.c */
+/* time_format.c */
 
-/* With the codes of strftime. `format` may also be written as "DD/MM/YYYY". */
-status time_write(writer *out, value time, text format, error *err);
+/* A format as strftime's codes, if it is written like "DD/MM/YYYY". */
+text time_codes(arena *mem, text format);
 
+typedef struct time_code {
+    char flag, letter; /* Of "%-d". NUL if absent. */
+    int width;
+} time_code;
+
+/* `format` starts with a percent sign. */
+time_code time_take_code(text *format);
+
+/* What a code such as %F is short for, or NULL. */
+const char *time_code_expansion(char letter);
+
+status time_write(writer *out, value time, text codes, error *err);
+
+/* time_read.c */
 typedef struct time_reading {
     text format; /* Empty: any that cannot be misread. */
     text zone;   /* For a text that names none. Empty: UTC. */
