@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/quota.h"
 #include "cli/report.h"
 #include "os/file.h"
 #include "value/map.h"
@@ -49,6 +50,7 @@ static void print_as_json(const attempt *self, const ending *end)
     map_put(&out, TEXT("job_ids"), value_list(&id, self->dry_run ? 0 : 1));
     map_put_all(&out, summary_json(mem, &end->summary));
     map_put(&out, TEXT("attempt"), summary_cost_json(mem, self->result.cost));
+    map_put(&out, TEXT("quotas"), quotas_seen_json(mem, self->call->services));
     map_put(&out, TEXT("failed_records"),
             summary_records_json(mem, end->records, end->record_count));
     map_put(&out, TEXT("more_failed_records"), value_bool(end->has_more_records));
@@ -74,6 +76,7 @@ static void print_for_people(const attempt *self, const ending *end)
     report_ending(mem, self->dry_run ? "Dry run" : string_format(mem, "Job %" PRId64, job->id),
                   &end->summary);
     report_cost(mem, &end->summary);
+    quotas_print_seen(mem, self->call->services);
     if (job->attempts > 1)
         print(stdout, "Of the total, this attempt cost %s and %s.\n",
               show_counted(mem, self->result.cost.tasks, "task"),

@@ -1,0 +1,161 @@
+/* secret.c: `galley secret set`, `list` and `remove`. No command ever shows a secret. */
+#include <ctype.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "cli/command.h"
+#include "cli/table.h"
+#include "value/map.h"
+
+#define SECRET_BYTES_MAX (64 * KIB)
+
+/* Only an explicit --env narrows a secret; GALLEY_ENV would do so unnoticed. */
+static const char *scope_of(const invocation *call)
+{
+    return cli_flag(call, "env") && call->environment ? call->environment : "";
+}
+
+static status check_name(const char *name, error *err)
+{
+    bool plain = name[0] && strlen(name) <= KIB / 8;
+    for (const char *c = name; *c; c++)
+        plain &= isalnum((unsigned char)*c) || strchr("_-.", *c);
+    if (!plain)
+        return error_set(err, STATUS_INVALID,
+                         "a secret's name is up to 128 letters, digits and _ - . and its value "
+                         "goes on standard input");
+    return STATUS_OK;
+}
+
+/* Ctrl-C is read as a key, since dying of it would leave the terminal without echo. */
+static status read_hidden(const char *name, buf *secret, error *err)
+{
+    struct termios usual;
+    if (tcgetattr(STDIN_FILENO, &usual) != 0)
+        return error_system(err, "cannot hide what is typed");
+    struct termios hidden = usual;
+    hidden.c_lflag &= ~(tcflag_t)(ECHO | ISIG);
+    hidden.c_cc[VEOL] = usual.c_cc[VINTR];
+    tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
+    print(stderr, "Value of %s (hidden): ", name);
+    int key = getchar();
+    for (; key != EOF && key != '\n' && key != usual.c_cc[VINTR]; key = getchar())
+        buf_add_byte(secret, (char)key);
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
+    print(stderr, "\n");
+    return key == usual.c_cc[VINTR] ? error_set(err, STATUS_CANCELLED, "nothing was stored")
+                                    : STATUS_OK;
+}
+
+static status read_secret(invocation *call, const char *name, text *out, error *err)
+{
+    buf typed = buf_make(SECRET_BYTES_MAX);
+    status outcome = STATUS_OK;
+    if (is_terminal(stdin))
+        outcome = read_hidden(name, &typed, err);
+    else
+        for (int byte = getchar(); byte != EOF && !buf_failed(&typed); byte = getchar())
+            buf_add_byte(&typed, (char)byte);
+    bool too_long = buf_failed(&typed);
+    text secret = buf_take(&typed, call->mem);
+    TRY(outcome);
+    secret.len -= text_ends_with(secret, TEXT("\r\n")) ? 2 : text_ends_with(secret, TEXT("\n"));
+    if (too_long)
+        return error_set(err, STATUS_TOO_LARGE, "a secret may have up to %zu bytes",
+                         SECRET_BYTES_MAX);
+    if (secret.len == 0)
+        return error_set(err, STATUS_INVALID, "the value is empty; type it, or pipe it in");
+    if (text_utf8_prefix(secret) < secret.len)
+        return error_set(err, STATUS_INVALID, "a secret must be text; encode it as base64");
+    *out = secret;
+    return STATUS_OK;
+}
+
+static value secret_json(arena *mem, const char *name, const char *environment)
+{
+    return MAP_OF(mem, {"name", value_string(name)},
+                  {"environment", value_string(environment[0] ? environment : NULL)});
+}
+
+static void confirm(invocation *call, const char *done)
+{
+    const char *scope = scope_of(call);
+    if (call->json)
+        print_json(secret_json(call->mem, call->arguments[0], scope));
+    else
+        print(stdout, "%s the secret %s for %s%s.\n", done, call->arguments[0],
+              scope[0] ? "environment " : "all environments", scope);
+}
+
+static status set_secret(invocation *call, error *err)
+{
+    const char *name = call->arguments[0];
+    workspace *space = NULL;
+    text secret = {0};
+    store *db = NULL;
+    TRY(check_name(name, err));
+    TRY(cli_workspace(call, &space, err));
+    TRY(read_secret(call, name, &secret, err));
+    TRY(cli_store(call, &db, err));
+    TRY(store_secret_set(db, scope_of(call), name, secret, err));
+    confirm(call, "Stored");
+    return STATUS_OK;
+}
+
+static status remove_secret(invocation *call, error *err)
+{
+    store *db = NULL;
+    TRY(cli_store_to_read(call, &db, err));
+    TRY(store_secret_remove(db, scope_of(call), call->arguments[0], err));
+    confirm(call, "Removed");
+    return STATUS_OK;
+}
+
+static status list_secrets(invocation *call, error *err)
+{
+    arena *mem = call->mem;
+    store *db = NULL;
+    secret_row *secrets = NULL;
+    size_t count = 0;
+    TRY(cli_store_to_read(call, &db, err));
+    TRY(store_secrets_list(db, mem, &secrets, &count, err));
+    value *listed = arena_array(mem, value, count);
+    table rows = TABLE(mem, "Secret", "Environment", "Set");
+    for (size_t i = 0; i < count; i++) {
+        const secret_row *secret = &secrets[i];
+        listed[i] = map_with(mem, secret_json(mem, secret->name, secret->environment),
+                             TEXT("updated_at"), value_time(secret->updated_us, 0));
+        TABLE_ROW(&rows, secret->name, secret->environment[0] ? secret->environment : "(all)",
+                  show_time(mem, secret->updated_us));
+    }
+    if (call->json)
+        print_json(MAP_OF(mem, {"secrets", value_list(listed, count)}));
+    else if (count)
+        table_print(&rows, stdout);
+    else
+        print(stderr, "No secrets yet. Add one with `galley secret set NAME`.\n");
+    return STATUS_OK;
+}
+
+const command COMMAND_SECRET_SET = {
+    .name = "secret set",
+    .arguments = "NAME",
+    .summary = "Store a secret, encrypted, for secret(\"NAME\") in connections",
+    .details = "The value is asked for, or read from standard input. It serves every environment\n"
+               "unless --env names one.",
+    .run = set_secret,
+};
+
+const command COMMAND_SECRET_LIST = {
+    .name = "secret list",
+    .summary = "List the secrets' names",
+    .run = list_secrets,
+};
+
+const command COMMAND_SECRET_REMOVE = {
+    .name = "secret remove",
+    .arguments = "NAME",
+    .summary = "Remove a secret",
+    .run = remove_secret,
+};
