@@ -37,7 +37,9 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   icu-uc
   libcrypto
   libcurl
+  libmariadb
   libpcre2-8
+  libpq
   libsodium
   sqlite3
   yaml-0.1

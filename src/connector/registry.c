@@ -13,11 +13,9 @@
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,       &HUBSPOT_CONNECTOR,
-        &JSON_CONNECTOR,       &RELTIO_CONNECTOR,
-        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR,
-        &VALIDATE_CONNECTOR,   NULL,
+        &EVENTS_CONNECTOR,   &FILE_CONNECTOR,   &HTTP_CONNECTOR,       &HUBSPOT_CONNECTOR,
+        &JSON_CONNECTOR,     &RELTIO_CONNECTOR, &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR,
+        &POSTGRES_CONNECTOR, &MYSQL_CONNECTOR,  &VALIDATE_CONNECTOR,   NULL,
     };
     return ALL;
 }

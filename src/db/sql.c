@@ -2,6 +2,7 @@
 #include "db/sql.h"
 
 #include "base/encoding.h"
+#include "db/timestamp.h"
 #include "format/json.h"
 
 typedef struct row_list {
@@ -65,6 +66,20 @@ value sql_text_value(arena *mem, text bytes)
     return text_utf8_prefix(copy) == copy.len ? value_text(copy) : value_bytes(copy);
 }
 
+value sql_typed_value(arena *mem, value_kind kind, text written)
+{
+    value typed = VALUE_NIL;
+    if (kind == VALUE_TIME && timestamp_parse(written, &typed))
+        return typed;
+    value copy = sql_text_value(mem, written);
+    error ignored;
+    if (kind == VALUE_NUMBER && number_is_valid(written))
+        return value_number(value_as_text(copy));
+    if (kind == VALUE_MAP && json_parse(mem, value_as_text(copy), &typed, &ignored) == STATUS_OK)
+        return typed;
+    return copy;
+}
+
 void sql_put_text_form(buf *out, value given)
 {
     arena mem = {0};
@@ -105,6 +120,8 @@ static void put_array(buf *out, value list)
             put_array(out, list.items[i]);
         } else if (list.items[i].kind == VALUE_NULL) {
             buf_add(out, TEXT("NULL"));
+        } else if (list.items[i].kind == VALUE_TEXT || list.items[i].kind == VALUE_NUMBER) {
+            put_quoted(out, value_as_text(list.items[i]));
         } else {
             buf item = buf_make(out->limit_bytes);
             sql_put_text_form(&item, list.items[i]);

@@ -1,7 +1,7 @@
 /* sql.h: one session with a SQL database, whichever kind it is.
  *
- * Parameters and rows are values. A session belongs to one thread at a time, and keeps the
- * statements it has prepared. A failure's status says whose fault it is: STATUS_INVALID for the
+ * Parameters and rows are values. A session belongs to one thread at a time.
+ * A failure's status says whose fault it is: STATUS_INVALID for the
  * statement or its data, STATUS_CONFLICT if trying again may help (a lock, a deadlock),
  * STATUS_IO for a file or a disk, STATUS_CONNECTION for a server.
  */
@@ -70,6 +70,9 @@ const shape *sql_shape(arena *mem, const text *names, size_t count);
 
 /* For drivers: a copy of `bytes`, as text if it is valid UTF-8. */
 value sql_text_value(arena *mem, text bytes);
+
+/* For drivers: a copy of `written` as a number, a time or (for VALUE_MAP) JSON, or else as text. */
+value sql_typed_value(arena *mem, value_kind kind, text written);
 
 /* Appends a value as a server reads it from text: bytes as \x and hex, a list or a map as JSON. */
 void sql_put_text_form(buf *out, value given);

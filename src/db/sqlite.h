@@ -1,4 +1,4 @@
-/* sqlite.h: the SQLite driver.
+/* sqlite.h: the SQLite driver. A session keeps the statements it has prepared.
  *
  * Parameters are written ? or $1. True and false are stored as 1 and 0, a time as ISO 8601 text,
  * and a list or a map as JSON. A number that neither an integer nor a double holds exactly is

@@ -94,6 +94,16 @@ static status fit_time(const db_column *column, arena *mem, value given, value *
     return STATUS_OK;
 }
 
+/* MySQL compares a text with a number as doubles, and PostgreSQL takes no "7.0" for an integer. */
+static value as_decimal(const db_column *column, value given)
+{
+    text digits = text_trim(value_as_text(given));
+    if (!number_is_valid(digits) || memchr(digits.ptr, 'e', digits.len) ||
+        memchr(digits.ptr, 'E', digits.len))
+        return given;
+    return value_number(column->scale == 0 ? text_cut(&digits, '.') : digits);
+}
+
 static value fit_bool(value given)
 {
     text word = text_trim(value_as_text(given));
@@ -109,7 +119,7 @@ status column_fit(const db_column *column, arena *mem, value given, value *out, 
         return STATUS_OK;
     if (column->kind == COLUMN_TEXT) {
         text written = {0};
-        if ((given.kind == VALUE_NUMBER || given.kind == VALUE_BOOL) &&
+        if ((given.kind != VALUE_TEXT && given.kind != VALUE_BYTES) &&
             value_scalar_text(mem, given, &written))
             *out = value_text(written);
         return STATUS_OK;
@@ -131,6 +141,8 @@ status column_fit(const db_column *column, arena *mem, value given, value *out, 
         const char *problem = number_problem(column, value_as_text(given));
         if (problem)
             return misfit(column, mem, given, problem, err);
+        if (column->kind == COLUMN_DECIMAL)
+            *out = as_decimal(column, given);
     }
     return STATUS_OK;
 }

@@ -3,4 +3,4 @@
 
 #include "connector/connector.h"
 
-extern const connector_spec SQLITE_CONNECTOR;
+extern const connector_spec SQLITE_CONNECTOR, POSTGRES_CONNECTOR, MYSQL_CONNECTOR;

@@ -20,14 +20,15 @@ typedef struct db_dialect {
     bool is_local;          /* A commit that fails has certainly not happened. */
     size_t sessions_max;
     const char *begin_write, *begin_read;
-    const char *no_values; /* Ends an INSERT that names no column. */
+    const char *after_begin; /* Optional. Has deferred constraints checked at each statement. */
+    const char *no_values;   /* Ends an INSERT that names no column. */
 
     /* STATUS_NOT_FOUND if the database does not exist and `may_create` is false. */
     status (*open)(context *ctx, bool may_create, sql_session **out, error *err);
     status (*address)(context *ctx, arena *mem, const char **out, error *err);
 
     /* The catalogue. The first two take the schema, or null, and the table's name.
-     *   columns: name, type, cast_to, scale, required, has_default, is_view
+     *   columns: name, type, cast_to, scale, required, has_default, is_view, cannot_undo
      *   uniques: id, name (null for an expression), is_primary, is_partial
      *   references, of all tables: id, child, name, parent, parent_name, cascades
      *   tables: name */
@@ -54,6 +55,18 @@ static inline const db_dialect *db_dialect_of(const context *ctx)
 {
     return ctx->connection->connector->detail;
 }
+
+/* clang-format off */
+#define DB_SERVER_SETTINGS                                                                         \
+    {.name = "password", .type = FIELD_TEXT, .secret = true,                                       \
+     .help = "The user's password, if it is not in the URL."},                                     \
+    {.name = "timeout", .type = FIELD_DURATION,                                                    \
+     .help = "How long to wait for an answer from the server; 10m unless set."}
+/* clang-format on */
+#define DB_SERVER_TIMEOUT_US (600 * SECOND_US)
+
+const char *db_setting(context *ctx, const char *name); /* NULL if it is not set. */
+int64_t db_timeout_us(context *ctx, int64_t unless_set_us);
 
 /* Lends one of the connection's sessions, waiting for one if all are out. */
 status db_borrow(context *ctx, bool may_create, sql_session **out, error *err);
@@ -82,3 +95,6 @@ text sql_finish(sql_text *sql, arena *mem);
 
 /* The schema, or null, and the bare name. */
 void db_split_name(const db_dialect *dialect, text name, value *schema, text *bare);
+
+/* Whether `word` is among those that spaces set apart in `words`, in any letter case. */
+bool db_is_one_of(text word, const char *words);

@@ -42,6 +42,20 @@ void db_disconnect(void *state)
     free(link);
 }
 
+const char *db_setting(context *ctx, const char *name)
+{
+    value setting = map_get(ctx->connection->settings, name);
+    return setting.kind == VALUE_NULL ? NULL : text_string(ctx->mem, value_as_text(setting));
+}
+
+int64_t db_timeout_us(context *ctx, int64_t unless_set_us)
+{
+    int64_t timeout_us = 0;
+    return duration_parse(map_get(ctx->connection->settings, "timeout"), &timeout_us)
+               ? timeout_us
+               : unless_set_us;
+}
+
 static db_link *link_of(context *ctx)
 {
     void *state = NULL;

@@ -68,7 +68,6 @@ static status run_write(context *ctx, sql_session *session, sql_statement statem
                         error *err)
 {
     status outcome = sql_run(session, statement, rows, err);
-    db_schema_changed(ctx);
     if (outcome != STATUS_OK && session->broken)
         return error_set(err, STATUS_IN_DOUBT, "the database did not answer: %s", err->message);
     if (outcome == STATUS_OK && session->driver->in_transaction(session))
@@ -88,6 +87,8 @@ static status run_item(context *ctx, const db_script *script, batch_item *item, 
     result_begin(&result, ctx);
     status outcome =
         (script->only_reads ? run_read : run_write)(ctx, session, statement, &result.base, err);
+    if (!script->keeps_schema)
+        db_schema_changed(ctx);
     db_give_back(ctx, session);
     value rows = VALUE_NIL;
     bool ran = outcome == STATUS_OK;

@@ -18,6 +18,7 @@ typedef struct db_script {
     text sql;
     value names; /* For each parameter in turn, its name; empty if they go by position. */
     bool only_reads;
+    bool keeps_schema; /* It only reads or changes rows. */
 } db_script;
 
 db_script script_read(const db_dialect *dialect, arena *mem, text sql);

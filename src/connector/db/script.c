@@ -51,7 +51,7 @@ static size_t token_length(const db_dialect *dialect, text rest)
     return first == '$' || first == ':' || is_word_byte(first) ? len : 1;
 }
 
-static bool is_one_of(text word, const char *words)
+bool db_is_one_of(text word, const char *words)
 {
     for (text rest = text_of(words); rest.len;)
         if (text_equal_nocase(word, text_cut(&rest, ' ')))
@@ -82,11 +82,14 @@ db_script script_read(const db_dialect *dialect, arena *mem, text sql)
     size_t name_count = 0;
     size_t words = 0;
     bool only_reads = false;
+    bool keeps_schema = false;
     for (size_t i = 0; i < count; i++) {
         text token = tokens[i];
-        if (is_word_byte(token.ptr[0]) && words++ == 0)
-            only_reads = is_one_of(token, "SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE");
-        only_reads &= !is_one_of(token, "INSERT UPDATE DELETE MERGE INTO");
+        if (is_word_byte(token.ptr[0]) && words++ == 0) {
+            only_reads = db_is_one_of(token, "SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE");
+            keeps_schema = db_is_one_of(token, "INSERT UPDATE DELETE MERGE REPLACE WITH");
+        }
+        only_reads &= !db_is_one_of(token, "INSERT UPDATE DELETE MERGE INTO");
         if (is_param(token, ':', false))
             arena_push(mem, names, name_count, value_text(text_slice(token, 1, token.len)));
         if (is_param(token, ':', false) || (marks_are_params && text_is(token, "?")))
@@ -96,5 +99,6 @@ db_script script_read(const db_dialect *dialect, arena *mem, text sql)
     }
     return (db_script){.sql = sql_finish(&out, mem),
                        .names = value_list(names, name_count),
-                       .only_reads = only_reads};
+                       .only_reads = only_reads,
+                       .keeps_schema = keeps_schema || only_reads};
 }

@@ -21,8 +21,7 @@ static status address(context *ctx, arena *mem, const char **out, error *err)
 static status open_file(context *ctx, bool may_create, sql_session **out, error *err)
 {
     sqlite_options options = {.path = file_path(ctx, ctx->mem), .must_exist = !may_create};
-    if (!duration_parse(map_get(ctx->connection->settings, "timeout"), &options.busy_timeout_us))
-        options.busy_timeout_us = 30 * SECOND_US;
+    options.busy_timeout_us = db_timeout_us(ctx, 30 * SECOND_US);
     if (may_create)
         TRY(folder_make(path_folder(ctx->mem, options.path), err));
     else if (!path_exists(options.path))

@@ -61,6 +61,7 @@ static void read_columns(const db_dialect *dialect, arena *mem, value rows, db_t
         names[i] = map_text(row, "name");
         loose_names[i] = key_loosen(mem, names[i]);
         table->is_view = flag(row, "is_view");
+        table->cannot_undo = flag(row, "cannot_undo");
         table->columns[i] = (db_column){.name = names[i],
                                         .cast_to = map_text(row, "cast_to").ptr,
                                         .scale = map_int(row, "scale", -1),

@@ -46,7 +46,8 @@ typedef struct db_reference {
 typedef struct db_table {
     text name, resource;
     bool exists, is_view;
-    shape names; /* Of the columns, matched as a file's header is. */
+    bool cannot_undo; /* Its engine has no transactions. */
+    shape names;      /* Of the columns, matched as a file's header is. */
     db_column *columns;
     db_unique *uniques;
     size_t unique_count;

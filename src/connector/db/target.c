@@ -229,6 +229,11 @@ static status run_in_session(db_work *work, batch *given, error *err)
         answer_as_empty(work, given);
         return STATUS_OK;
     }
+    if (work->table->cannot_undo && work->target->verb != DB_LOOKUP)
+        return error_set(err, STATUS_CONNECTION,
+                         "table %.*s has no transactions, so a failed batch could not be undone; "
+                         "change it with ALTER TABLE ... ENGINE = InnoDB",
+                         TEXT_ARGS(work->table->name));
     size_t count = 0;
     db_row *rows = work_lay_out(work, given, &count);
     return work_transact(work, rows, count, given->all_or_none, err);

@@ -86,6 +86,8 @@ static status apply_all(transaction *t, error *err)
     t->lost = false;
     TRY(sql_do(work->session,
                work->target->verb == DB_LOOKUP ? dialect->begin_read : dialect->begin_write, err));
+    if (dialect->after_begin && work->target->verb != DB_LOOKUP)
+        TRY(sql_do(work->session, dialect->after_begin, err));
     for (size_t at = 0, count = 1; at < t->end; at += count) {
         count = 1;
         if (t->rows[at].item->state == ITEM_FAILED)
@@ -100,7 +102,9 @@ static status apply_all(transaction *t, error *err)
 static status commit(transaction *t, error *err)
 {
     db_work *work = t->work;
+    work->session->stop = NULL; /* To interrupt it would put the whole batch in doubt. */
     status committed = sql_do(work->session, "COMMIT", err);
+    work->session->stop = work->ctx->stop;
     if (committed != STATUS_OK && work->session->broken && work->target->verb != DB_LOOKUP)
         return error_set(err, STATUS_IN_DOUBT, "the database did not answer the commit: %s",
                          err->message);
