@@ -14,18 +14,26 @@ const NOBODY = 65534;
 const VERSIONS = "/usr/lib/postgresql";
 const newest = existsSync(VERSIONS) ? Math.max(...readdirSync(VERSIONS).map(Number)) : "";
 
+/** @param {string} name */
 export const postgresProgram = (name) => join(VERSIONS, String(newest), "bin", name);
 export const MARIADBD = "/usr/sbin/mariadbd";
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
-  const { port } = server.address();
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   await once(server.close(), "close");
-  return port;
+  return String(port);
 }
 
-/** Resolves, once the server's log matches `ready`, to a function that ends it with `signal`. */
+/**
+ * Resolves, once the server's log matches `ready`, to a function that ends it with `signal`.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {{cwd?: string, uid?: number, gid?: number}} options
+ * @param {RegExp} ready
+ * @param {NodeJS.Signals} signal
+ */
 function serve(program, args, options, ready, signal) {
   const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(child, "close");
@@ -40,6 +48,7 @@ function serve(program, args, options, ready, signal) {
   });
 }
 
+/** @param {{stdout: string}} output */
 const cells = ({ stdout }) =>
   stdout
     .split("\n")
@@ -50,7 +59,7 @@ const cells = ({ stdout }) =>
 export async function startPostgres({ durable = false } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "galley-postgres-"));
   // PostgreSQL does not run as root.
-  const options = { cwd: folder, ...(process.getuid() === 0 && { uid: NOBODY, gid: NOBODY }) };
+  const options = { cwd: folder, ...(userInfo().uid === 0 && { uid: NOBODY, gid: NOBODY }) };
   if (options.uid) await chown(folder, NOBODY, NOBODY);
   const setUp = ["-D", folder, "-U", "galley", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"];
   await run(postgresProgram("initdb"), setUp, options);
@@ -61,6 +70,7 @@ export async function startPostgres({ durable = false } = {}) {
   const client = ["-XqAt", "-v", "ON_ERROR_STOP=1", "-P", "null=NULL"];
   return {
     url,
+    /** @type {(database: string, sql: string) => Promise<string[]>} */
     sql: (database, sql) =>
       run(postgresProgram("psql"), [...client, "-c", sql, url(database)]).then(cells),
     async stop() {
@@ -89,7 +99,9 @@ export async function startMariadb() {
   const end = await serve(MARIADBD, args, {}, /ready for connections/, "SIGKILL");
   const client = ["--no-defaults", "-BNr", "-h127.0.0.1", `-P${port}`, "-ugalley"];
   return {
+    /** @param {string} database */
     url: (database) => `mysql://galley@127.0.0.1:${port}/${database}`,
+    /** @type {(database: string | null, sql: string) => Promise<string[]>} */
     sql: (database, sql) =>
       run("mariadb", [...client, "-e", sql, ...(database ? [database] : [])]).then(cells),
     async stop() {
