@@ -154,3 +154,14 @@ test("keeps a rotated refresh token between runs", async (t) => {
   assert.equal((await each(people(2), upsert())).code, 0);
   assert.deepEqual([sim.calls().auth, sim.state().contacts.length], [2, 2]);
 });
+
+test("the deep connection test tries the actions and leaves nothing", async (t) => {
+  const { sim, ws } = await account(t);
+  const { code, stdout, stderr } = await ws.run("connection", "test", "vendor", "--deep");
+  assert.equal(code, 0, stdout + stderr);
+  const { contacts, companies } = sim.state();
+  assert.deepEqual(
+    [...contacts, ...companies].map((record) => record.archived),
+    [true, true],
+  );
+});

@@ -133,3 +133,11 @@ test("relates, merges and deletes, and refuses an id that could mean everything"
     [b],
   );
 });
+
+test("the deep connection test tries the actions and leaves nothing", async (t) => {
+  const { sim, ws } = await connected(t, start);
+  const { code, stdout, stderr } = await ws.run("connection", "test", "vendor", "--deep");
+  assert.equal(code, 0, stdout + stderr);
+  assert.equal(sim.calls().byName["entities.merge"], 1);
+  assert.deepEqual([sim.state().entities, sim.state().relations], [[], []]);
+});
