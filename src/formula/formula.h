@@ -42,7 +42,7 @@ typedef struct formula_env {
 
 /* Compiles any node: "=…" is a formula, "${…}" inserts one, lists and maps hold more of the same.
  * Errors are located in the file. */
-status formula_compile(arena *mem, const formula_scope *scope, const yaml_node *node,
+status formula_compile(arena *mem, const formula_scope *scope, const yaml_node *source,
                        const formula **out, error *err);
 
 const formula *formula_constant(arena *mem, value constant);

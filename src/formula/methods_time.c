@@ -163,12 +163,12 @@ static value beginning_of_hour(call *c)
 
 /* clang-format off */
 #define PART(singular, unit, said, gives) \
-    {.name = singular, .alias = singular "s", .run = part_or_duration, .variant = (unit), \
+    {.name = (singular), .alias = singular "s", .run = part_or_duration, .variant = (unit), \
      .receivers = IS_TIME | IS_NUMBER, .help = said " Of a number, a duration of so many " singular "s.", \
      .example = "\"2024-03-09T14:30:15Z\".to_time()." singular "()", .result = (gives)}
 
 #define EDGE(called, period, said, gives) \
-    {.name = called, .run = edge, .variant = (period), .receivers = IS_TIME, \
+    {.name = (called), .run = edge, .variant = (period), .receivers = IS_TIME, \
      .parameters = {MAY_TAKE("zone", IS_TEXT)}, .help = (said), \
      .example = "date(2024, 2, 14)." called "()", .result = "\"" gives "\""}
 

@@ -14,7 +14,10 @@ async function check(t, rules, csv) {
   const steps = [{ id: "rows", "file.read": { path: "in.csv" } }, loop];
   const ws = await workspace(t, { "r.yaml": { steps }, "in.csv": csv });
   const result = await ws.run("run", "r.yaml");
-  return { ...result, rows: ws.exists("report.jsonl") ? await ws.readJsonLines("report.jsonl") : [] };
+  return {
+    ...result,
+    rows: ws.exists("report.jsonl") ? await ws.readJsonLines("report.jsonl") : [],
+  };
 }
 
 test("a record fails with every reason at once, and the others go on", async (t) => {
@@ -36,7 +39,10 @@ test("a record fails with every reason at once, and the others go on", async (t)
       "Cy,,4.5,,,31/02/2024\n",
   );
   assert.equal(code, 1);
-  assert.deepEqual(rows.map((row) => row.code), [null, "validation", null, "validation"]);
+  assert.deepEqual(
+    rows.map((row) => row.code),
+    [null, "validation", null, "validation"],
+  );
   const reasons = [
     "name is required",
     'email must be an e-mail address, but is "ann@"',
