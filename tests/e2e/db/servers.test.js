@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { needs, workspace } from "../support/index.js";
-import { CONTRACT, each, save, write } from "./contract.js";
+import { CONTRACT, each, range, save, write } from "./contract.js";
 import { MARIADBD, postgresProgram, startMariadb, startPostgres } from "./servers.js";
 
 /** Runs the contract and `own` against one server, which the last test stops. */
@@ -58,6 +58,22 @@ const ON_SERVERS = {
       row("9007199254740993", "2024-02-29T23:02:03.000004Z", "007") +
         row("9007199254740992", "2024-03-01T10:00:00Z", "abc"),
     );
+  },
+
+  async "rows pages by a timestamp, and holds back what is within the delay"(t, open, traits) {
+    const db = await open(t, `create table t (id int primary key, at ${traits.timestamp})`);
+    const rows = range(2100, (id) => ({ id, at: `2024-01-01T00:00:00.00000${id % 2 ? 2 : 1}Z` }));
+    await each(db, [...rows, { id: 0, at: new Date() }], [write("insert", "t")]);
+    await each(
+      db,
+      [{}],
+      [
+        { id: "found", "db.rows": { table: "t", by: "at", since: "2024-01-01", delay: "1h" } },
+        { for: "old", in: "=found", do: [save("=old")] },
+      ],
+    );
+    const expected = [0, 1].flatMap((odd) => rows.filter(({ id }) => id % 2 === odd));
+    assert.deepEqual(await db.ws.readJsonLines("out.jsonl"), expected);
   },
 
   async "a write whose answer never comes is in doubt"(t, open, { sleep }) {
