@@ -1,4 +1,4 @@
-/* limits.h: the bounds that several modules share. docs/limits.md lists them for users. */
+/* limits.h: the bounds that several modules share. The manual states each beside its topic. */
 #pragma once
 
 #include <stddef.h>

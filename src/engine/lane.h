@@ -53,9 +53,8 @@ typedef enum effect_kind {
     EFFECT_ROW,
     EFFECT_LOG,
     EFFECT_ASSIGN,
-    EFFECT_SHOW,  /* A dry run's row. */
-    EFFECT_SPENT, /* A message that has been passed on. */
-    EFFECT_MARK,  /* Rows from here on stand after a feed's, at this path. */
+    EFFECT_SHOW, /* A dry run's row. */
+    EFFECT_MARK, /* Rows from here on stand after a feed's, at this path. */
 } effect_kind;
 
 typedef struct effect {
@@ -109,7 +108,8 @@ typedef struct record {
     const int32_t *counted; /* The tally that an earlier attempt has already reported. */
     write_key *open_keys;   /* What its failed lanes had yet to write. */
     size_t open_key_count;
-    int32_t *logged; /* A copy of `counted` that is used up as log lines are passed over. */
+    int32_t *logged;         /* A copy of `counted` that is used up as log lines are passed over. */
+    const effect *last_told; /* The root passes its log lines on as it goes. */
     bool has_feed;
     bool is_left; /* Superseded or given up on, so not run again. */
 } record;

@@ -31,17 +31,16 @@ void retire_messages(job *j, lane *l)
 {
     size_t first_counter = l->loop ? plan_of(j->plan, l->loop)->tally_at : 0;
     int32_t *logged_before = l->record->logged;
-    for (effect *made = l->effects; made; made = made->next) {
+    const effect *made = l->record->last_told ? l->record->last_told->next : l->effects;
+    for (; made; made = made->next) {
+        l->record->last_told = made;
         if (made->kind == EFFECT_SHOW) {
             show_row(j, made);
         } else if (made->kind == EFFECT_LOG) {
             size_t counter = plan_of(j->plan, made->by)->tally_at - first_counter;
             if (!logged_before || logged_before[counter]-- <= 0)
                 log_line(j, l, made);
-        } else {
-            continue;
         }
-        made->kind = EFFECT_SPENT;
     }
 }
 

@@ -372,9 +372,16 @@ static void account_serial(explainer *e, step_account *account)
 {
     const step *loop = plan_of(e->plan, account->step)->loop;
     const plan_step *about = plan_of(e->plan, loop);
-    const step *reader = about->serial_reader ? about->serial_reader : about->serial_cause;
+    const step *reader = about->serial_reader;
     account->obstacle = OBSTACLE_SHARED_VARIABLE;
     account->in_the_way = about->serial_cause->place;
+    if (!reader) {
+        account->why = string_format(
+            e->mem, "Any record of the loop at %s may end it with the `return` at %s.",
+            line_of(e, loop), line_of(e, about->serial_cause));
+        account->change = "Gather the results with `collect:`, and return after the loop.";
+        return;
+    }
     account->why =
         string_format(e->mem,
                       "The loop at %s assigns an outer variable at %s and reads it at "

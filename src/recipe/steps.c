@@ -77,17 +77,6 @@ static status load_message(loader *l, step *s, error *err)
     return scope_compile(l, yaml_get(s->node, s->name), &s->formula, err);
 }
 
-static status load_return(loader *l, step *s, error *err)
-{
-    for (const step *around = s->parent; around && around->kind != STEP_CALL;
-         around = around->parent)
-        if (around->kind == STEP_FOR)
-            return yaml_error(err, s->place,
-                              "a record cannot `return` for its whole loop; end it with `skip:`, "
-                              "or gather results with `collect:` and return after the loop");
-    return load_message(l, s, err);
-}
-
 static status load_set(loader *l, step *s, error *err)
 {
     const yaml_node *all = yaml_get(s->node, "set");
@@ -115,7 +104,7 @@ static const form FORMS[] = {
     {STEP_SET, KEYS("set", "id"), NULL, load_set},
     {STEP_LOG, KEYS("log", "id"), NULL, load_message},
     {STEP_CALL, KEYS("call", "id"), NULL, recipe_load_call},
-    {STEP_RETURN, KEYS("return", "id"), NULL, load_return},
+    {STEP_RETURN, KEYS("return", "id"), NULL, load_message},
 };
 
 static const char *const ACTION_STEP_KEYS[] = {"id", "connection", "retry", NULL};

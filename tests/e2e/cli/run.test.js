@@ -34,11 +34,11 @@ test("the demo loads its rows in a few calls and shows both costs", async (t) =>
     env: { GALLEY_ENV: undefined },
   }).done;
   assert.equal(code, 0, stderr);
-  assert.match(stdout, /10,000 records: 9,960 succeeded, 40 skipped/);
-  assert.match(stdout, /Total +\d\d? +19,921 +\d\d?\n/);
+  assert.match(stdout, /40,000 records: 39,840 succeeded, 160 skipped/);
+  assert.match(stdout, /Total +\d\d? +79,681 +\d\d?\n/);
   assert.deepEqual(
     await ws.query("demo/warehouse.db", "select count(*) n, min(zip) zip from contacts"),
-    [{ n: 9960, zip: "00011" }],
+    [{ n: 39840, zip: "00003" }],
   );
   const readme = await readFile(join(root, "README.md"), "utf8");
   assert.ok(readme.includes(await ws.read("demo/recipes/load-contacts.yaml")));

@@ -40,7 +40,6 @@ const MISTAKES = [
   ["steps:\n  - set: { rows: [] }\n  - { for: r, in: ‸rows, do: [] }", "write `=rows`"],
   ["steps:\n  - { for: r, in: [], key: ‸r.id, do: [] }", "write `=r.id`"],
   ["steps:\n  - { for: r, in: [], on_error: ‸stpo, do: [] }", "did you mean `stop`?"],
-  ["steps:\n  - { for: r, in: [], do: [{ ‸return: 1 }] }", "`collect:`"],
   ["steps:\n  - { id: ‸my-rows, log: x }", "letters, digits and `_`"],
   ["steps:\n  - set: { total: 1 }\n  - log: Sum ${‸totl}", "did you mean `total`?"],
   ["inputs: { source: {} }\nsteps:\n  - log: =input.‸sorce", "did you mean `source`?"],
