@@ -184,6 +184,7 @@ struct action_spec {
      * It may be another process that asks. Copy what the source keeps: ctx->mem is short-lived. */
     status (*open_stream)(context *ctx, value state, value cursor, source **out, error *err);
     bool polls;       /* Its last cursor later gives what is new since, so it can be a trigger. */
+    bool caches;      /* It honours context.cache_us itself, so the engine keeps nothing. */
     bool reads_files; /* Files that the job has written so far are published first. */
 };
 

@@ -50,6 +50,9 @@ typedef struct retry_policy {
     int64_t wait_us; /* Before the second; it grows from there. 0 for the connector's own. */
 } retry_policy;
 
+/* What `cache: true` gives: no age is too great. */
+#define CACHE_ANY_AGE_US INT64_MAX
+
 struct context {
     arena *mem;
     connection *connection;
@@ -58,6 +61,7 @@ struct context {
     job_link *job; /* NULL outside a job. */
     const cancel *stop;
     retry_policy retry;
+    int64_t cache_us;     /* How long the step's `cache:` lets a result be reused; 0 for none. */
     bool host_from_data;  /* A record, not the recipe's author, may choose the host in `url`. */
     uint64_t calls;       /* Add one for each data request, failed ones too. */
     uint64_t setup_calls; /* Signing in and reading schemas, counted apart. */

@@ -130,8 +130,10 @@ static status open_stream(chunk *c)
     intake *in = &c->feed->intake;
     context ctx = job_context(c->job, &in->mem, NULL);
     const step *maker = plan_find(c->job->plan, map_text(in->stream, "step"));
-    if (maker)
+    if (maker) {
         ctx.retry = maker->action.retry;
+        ctx.cache_us = maker->cache_us;
+    }
     TRY(context_open_stream(&ctx, in->stream, in->cursor, &in->reader, &in->source, &c->err));
     atomic_store(&in->is_parallel, in->source->repeatable);
     return STATUS_OK;

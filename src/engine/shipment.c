@@ -220,6 +220,7 @@ static void journal_and_deliver(shipment *s)
     context ctx = job_context(j, &s->mem, s->outlet->connection);
     ctx.action = at->action.spec;
     ctx.retry = at->action.retry;
+    ctx.cache_us = at->cache_us;
     ctx.host_from_data = at->action.host_from_data;
     ctx.batch = s;
     int64_t started_us = clock_steady_us();

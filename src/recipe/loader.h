@@ -161,3 +161,8 @@ status serving_load_events(loader *l, step *loop, error *err); /* With `event` i
 /* recipe.c */
 
 status recipe_load_call(loader *l, step *s, error *err);
+
+/* caching.c */
+
+/* Reads the `cache:` of a step that is otherwise loaded. */
+status caching_load(loader *l, step *s, error *err);

@@ -91,6 +91,7 @@ struct step {
 
     action_use action;
     loop_options loop;
+    int64_t cache_us;        /* action, call: as in a context. */
     uint64_t rounds_max;     /* while */
     assignment *assignments; /* set: made in order, so one may read those before it. */
     size_t assignment_count;

@@ -103,11 +103,11 @@ static const form FORMS[] = {
     {STEP_STOP, KEYS("stop", "id"), NULL, load_message},
     {STEP_SET, KEYS("set", "id"), NULL, load_set},
     {STEP_LOG, KEYS("log", "id"), NULL, load_message},
-    {STEP_CALL, KEYS("call", "id"), NULL, recipe_load_call},
+    {STEP_CALL, KEYS("call", "cache", "id"), NULL, recipe_load_call},
     {STEP_RETURN, KEYS("return", "id"), NULL, load_message},
 };
 
-static const char *const ACTION_STEP_KEYS[] = {"id", "connection", "retry", NULL};
+static const char *const ACTION_STEP_KEYS[] = {"id", "connection", "retry", "cache", NULL};
 
 static const form *form_named(text name)
 {
@@ -224,6 +224,7 @@ static status load_step(loader *l, step *s, const yaml_node *node, error *err)
     s->name = head->scalar.ptr;
     const form *written = form_named(head->scalar);
     TRY(written ? load_form(l, s, written, err) : load_action(l, s, head, err));
+    TRY(caching_load(l, s, err));
 
     const yaml_node *id = yaml_get(node, "id");
     if (!id)
