@@ -62,6 +62,9 @@ typedef struct touch {
     value key;     /* A list for several columns. May be or hold an unknown. */
     bool writes;
     bool independent; /* It has no key, and conflicts only with records of the same `key:`. */
+    /* A later write supersedes a failed one only if their keys are exactly the same. This stands in
+     * for `key` there, unless it is null. With omit(), nothing supersedes the write. */
+    value identity;
 } touch;
 
 /* Name the record's own key first, then what it refers to (as reads) and its unique values. */

@@ -86,7 +86,8 @@ static status compute(lane *l, const step *s, value *out)
 
 static void end_in_doubt(lane *l, const memo_entry *entry)
 {
-    job_hold_key(l->chunk->job, entry->key.key);
+    const claim *own = outlook_own_write(l);
+    job_hold_key(l->chunk->job, own ? own->key : entry->key.key);
     const char *message = "it was sent, but no reply says whether it was written, and sending it "
                           "again could write it twice; look, then use `galley jobs settle`";
     lane_end(l, ENDING_DOUBT,
@@ -148,16 +149,16 @@ static status ask_remote(lane *l, const step *s)
 
     request *asked = NULL;
     TRY(make_request(l, s, path, &asked));
+    l->request = asked;
+    outlook_at_action(l);
     bool can_find_out = s->action.spec->confirm || (before && before->value.kind != VALUE_NULL);
     if (before && asked->outlet->target.safety == SAFETY_UNSAFE && !can_find_out) {
         action_settle(l, before);
         return STATUS_OK;
     }
     asked->sent_before = before;
-    l->request = asked;
     l->state = LANE_WAITING;
     c->request_count++;
-    outlook_at_action(l);
     return STATUS_OK;
 }
 

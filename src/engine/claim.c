@@ -106,6 +106,16 @@ uint64_t key_hash(value key, uint64_t seed)
     }
 }
 
+uint64_t key_hash_exact(value key, uint64_t seed)
+{
+    for (size_t i = 0; i < list_count(key); i++)
+        seed = key_hash_exact(key.items[i], seed);
+    for (size_t i = 0; i < map_count(key); i++)
+        seed = key_hash_exact(map_item(key, i), name_hash(map_key(key, i), seed));
+    bool is_spelt = key.kind != VALUE_BOOL && key.kind != VALUE_TIME;
+    return is_spelt ? name_hash(value_as_text(key), seed) : key_hash(key, seed);
+}
+
 static claim_cell *probe(const claim_table *table, uint64_t id)
 {
     for (size_t at = id >> 8;; at++) {

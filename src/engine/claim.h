@@ -19,6 +19,7 @@ typedef struct claim {
 /* Never 0. Equal for values that any target might take for the same key. These hashes are stored.
  */
 uint64_t key_hash(value key, uint64_t seed);
+uint64_t key_hash_exact(value key, uint64_t seed); /* But for 7 and "7". */
 uint64_t name_hash(text name, uint64_t seed);
 
 /* Who has made a claim. Claims of a lane that is queued where batches apply in order are owned by

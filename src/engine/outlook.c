@@ -33,12 +33,10 @@ typedef struct survey {
     /* Of the action being asked. */
     const outlet *outlet;
     const uint64_t *groups;
-    uint64_t innermost_group; /* 0 without a `key:`, or GROUP_UNKNOWN. */
+    value innermost_key; /* Of the loops with a `key:`; null if there is none. */
+    size_t first_claim;
+    write_key identity; /* From its first touch. */
 } survey;
-
-enum {
-    GROUP_UNKNOWN = 1
-};
 
 static survey *survey_of_touches(footprint *touches)
 {
@@ -72,9 +70,17 @@ static const claim *claim_behind(const survey *s, const claim *made, const touch
     return NULL;
 }
 
-static void add_claim(survey *s, claim made)
+/* The key by which a later write supersedes this one: the target's, or else the user's. */
+static write_key identity_of(const survey *s, const claim *made, const touch *touched)
 {
-    arena_push(&s->lane->chunk->scratch, s->claims, s->count, made);
+    value key = touched->identity.kind == VALUE_NULL ? touched->key : touched->identity;
+    bool has_own = touched->field.len > 0;
+    if (!has_own)
+        key = s->innermost_key;
+    uint64_t resource = made->resource ? made->resource : made->system;
+    if (!made->writes || key.kind == VALUE_NULL || key.kind == VALUE_OMIT || value_has_unknown(key))
+        return (write_key){0};
+    return (write_key){resource, key_hash_exact(key, name_hash(touched->field, resource))};
 }
 
 static void add_touch(footprint *touches, touch touched)
@@ -84,7 +90,7 @@ static void add_touch(footprint *touches, touch touched)
     if (touched.resource.len)
         made.resource = name_hash(touched.resource, made.system);
     if (touched.independent) {
-        if (!s->innermost_group)
+        if (s->innermost_key.kind == VALUE_NULL)
             return;
     } else if (made.resource && touched.field.len) {
         if (!value_has_unknown(touched.key)) {
@@ -97,7 +103,9 @@ static void add_touch(footprint *touches, touch touched)
             made.key = behind->key;
         }
     }
-    add_claim(s, made);
+    if (s->count == s->first_claim)
+        s->identity = identity_of(s, &made, &touched);
+    arena_push(&s->lane->chunk->scratch, s->claims, s->count, made);
 }
 
 static void read_groups(survey *s, const value *slots)
@@ -106,35 +114,32 @@ static void read_groups(survey *s, const value *slots)
     size_t count = p->slot_count - p->recipe->slot_count;
     uint64_t *groups = count ? arena_array(&s->lane->chunk->mem, uint64_t, count) : NULL;
     s->groups = groups;
-    s->innermost_group = 0;
+    s->innermost_key = VALUE_NIL;
     for (size_t i = 0; i < count; i++) {
         value key = slots[p->recipe->slot_count + i];
-        if (key.kind == VALUE_UNKNOWN)
-            s->innermost_group = GROUP_UNKNOWN;
-        else if (key.kind != VALUE_NULL)
-            s->innermost_group = groups[i] = key_hash(key, 0);
+        if (key.kind == VALUE_NULL)
+            continue;
+        s->innermost_key = key;
+        groups[i] = key.kind == VALUE_UNKNOWN ? 0 : key_hash(key, 0);
     }
 }
 
-/* Adds the action's claims, and gives the key by which a later write supersedes this one. */
-static write_key ask_footprint(survey *s, const outlet *into, value inputs, const value *slots)
+/* Adds the claims of the action, and leaves its identity in the survey. */
+static void ask_footprint(survey *s, const outlet *into, value inputs, const value *slots)
 {
-    size_t first = s->count;
     const target *t = &into->target;
     s->outlet = into;
+    s->first_claim = s->count;
+    s->identity = (write_key){0};
     read_groups(s, slots);
     if (t->action->footprint)
         t->action->footprint(t, inputs, &s->touches);
     else
         add_touch(&s->touches, (touch){.writes = t->safety != SAFETY_READ});
 
-    const claim *own = s->count > first ? &s->claims[first] : NULL;
-    if (!own || !own->writes || t->safety == SAFETY_READ)
-        return (write_key){0};
-    uint64_t resource = own->resource ? own->resource : own->system;
-    if (own->key || s->innermost_group <= GROUP_UNKNOWN)
-        return (write_key){resource, own->key};
-    return (write_key){resource, name_hash(TEXT(""), resource ^ s->innermost_group)};
+    const claim *own = s->count > s->first_claim ? &s->claims[s->first_claim] : NULL;
+    if (own && own->writes && own->key)
+        remember_write(s, (own_write){.origin = into->step->index + 1, .claimed = *own});
 }
 
 static void meet(forecast *ahead, const step *at, value batch_wide, value inputs,
@@ -150,13 +155,10 @@ static void meet(forecast *ahead, const step *at, value batch_wide, value inputs
         s->lane->outlook.blocks_all = true;
         return;
     }
-    size_t first = s->count;
-    write_key key = ask_footprint(s, into, inputs, slots);
-    if (key.key && s->claims[first].key)
-        remember_write(s, (own_write){.origin = at->index + 1, .claimed = s->claims[first]});
+    ask_footprint(s, into, inputs, slots);
     record *r = s->lane->record;
-    if (key.key && s->notes_open_keys)
-        arena_push(&c->mem, r->open_keys, r->open_key_count, key);
+    if (s->identity.key && s->notes_open_keys)
+        arena_push(&c->mem, r->open_keys, r->open_key_count, s->identity);
 }
 
 static bool compute(forecast *ahead, const step *at, value batch_wide, value inputs, value *out)
@@ -205,13 +207,11 @@ void outlook_at_action(lane *l)
     survey s;
     survey_begin(&s, l);
     request *asked = l->request;
-    asked->key = ask_footprint(&s, asked->outlet, asked->inputs, l->slots);
+    ask_footprint(&s, asked->outlet, asked->inputs, l->slots);
+    asked->key = s.identity;
     l->outlook.current_count = (uint32_t)s.count;
-    if (plan_of(s.ahead.plan, l->at)->looks_ahead) {
-        if (asked->key.key && s.claims[0].key)
-            remember_write(&s, (own_write){.origin = l->at->index + 1, .claimed = s.claims[0]});
+    if (plan_of(s.ahead.plan, l->at)->looks_ahead)
         forecast_after(&s.ahead, l->at, l->slots);
-    }
     survey_end(&s);
 }
 
@@ -233,4 +233,10 @@ void outlook_note_open_keys(lane *l, const step *s)
     survey_begin(&keys, l);
     keys.notes_open_keys = keys.ahead.passes_failures = true;
     forecast_from(&keys.ahead, s, l->slots);
+}
+
+const claim *outlook_own_write(const lane *l)
+{
+    const claim *own = l->outlook.current_count ? l->outlook.claims : NULL;
+    return own && own->writes && own->key ? own : NULL;
 }

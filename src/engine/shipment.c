@@ -7,6 +7,7 @@
 #include "engine/action.h"
 #include "engine/dispatch.h"
 #include "engine/job.h"
+#include "engine/outlook.h"
 #include "value/map.h"
 
 typedef struct member {
@@ -288,9 +289,8 @@ static void take_result(shipment *s, size_t index)
     memo_entry entry = entry_for(s, index);
     if (entry.value.kind != VALUE_NULL)
         entry.value = value_copy(&c->mem, entry.value);
-    if (entry.kind == MEMO_DONE && entry.value.kind == VALUE_MAP && asked->key.key &&
-        l->outlook.claims[0].key) {
-        lane_write done = {l->writes, &l->outlook.claims[0], entry.value};
+    if (entry.kind == MEMO_DONE && entry.value.kind == VALUE_MAP && outlook_own_write(l)) {
+        lane_write done = {l->writes, outlook_own_write(l), entry.value};
         l->writes = arena_copy(&c->mem, &done, sizeof done);
     }
     c->request_count--;

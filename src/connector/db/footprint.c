@@ -105,6 +105,7 @@ static void touch_own_key(const db_target *to, value record, footprint *touches)
     } else if (to->verb == DB_INSERT && found != KEY_VAGUE) {
         own.field = view->key.field.len ? view->key.field : TEXT("(no key)");
         own.key = stand_in_key(touches->mem, record);
+        own.identity.kind = VALUE_OMIT;
     } else {
         own.key = VALUE_NIL;
     }

@@ -135,13 +135,16 @@ touch reltio_touch_uri(arena *mem, const char *kind, value uri, bool writes)
 
 touch reltio_touch_crosswalk(arena *mem, const char *kind, value inputs, bool writes)
 {
-    /* The table is left out of the key: taking too many keys for equal is always safe. */
-    value key[] = {map_get(inputs, "source"), map_get(inputs, "crosswalk")};
+    /* Waiting goes without the table, since taking too many keys for equal is safe there. */
+    value key[] = {map_get(inputs, "source"), map_get(inputs, "crosswalk"),
+                   map_get(inputs, "source_table")};
     if (key[0].kind == VALUE_TEXT)
         key[0] = reltio_config_uri(mem, "sources", value_as_text(key[0]));
+    const value *parts = arena_copy(mem, key, sizeof key);
     return (touch){.resource = text_of(kind),
                    .field = TEXT("crosswalk"),
-                   .key = value_list(arena_copy(mem, key, sizeof key), COUNT_OF(key)),
+                   .key = value_list(parts, COUNT_OF(key) - 1),
+                   .identity = value_list(parts, COUNT_OF(key)),
                    .writes = writes};
 }
 

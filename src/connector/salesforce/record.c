@@ -185,12 +185,16 @@ text sf_match_key(arena *mem, const sf_field *field, value converted)
     }
 }
 
-void sf_touch_key(footprint *touches, text resource, text field, value key, bool writes)
+static touch touch_of(footprint *touches, text resource, text field, value key, bool writes)
 {
     if (key.kind == VALUE_TEXT)
         key = value_text(fold_case(touches->mem, value_as_text(key)));
-    touch touched = {resource, text_lower(touches->mem, field), key, .writes = writes};
-    touches->add(touches, touched);
+    return (touch){resource, text_lower(touches->mem, field), key, .writes = writes};
+}
+
+void sf_touch_key(footprint *touches, text resource, text field, value key, bool writes)
+{
+    touches->add(touches, touch_of(touches, resource, field, key, writes));
 }
 
 /* A key that is unknown or wrong is left as it is. */
@@ -206,7 +210,10 @@ void sf_touch(footprint *touches, const sf_object *object, const sf_field *field
               bool writes)
 {
     key = normalise(touches->mem, field->type, key);
-    sf_touch_key(touches, text_of(object->name), text_of(field->name), key, writes);
+    touch touched = touch_of(touches, text_of(object->name), text_of(field->name), key, writes);
+    if (field->keeps_case)
+        touched.identity = key;
+    touches->add(touches, touched);
 }
 
 void sf_touch_existence(footprint *touches, text object, value id, bool ends_it)

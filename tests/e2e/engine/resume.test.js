@@ -128,6 +128,21 @@ for (const where of ["the same job", "a later job"]) {
   });
 }
 
+test("a key that only looks the same supersedes nothing", async (t) => {
+  let refuses = true;
+  const api = await target(t, ({ old }) => old && refuses);
+  const pairs = [
+    ["007", "7"],
+    ["-5", "5"],
+    ["ab", "AB"],
+  ];
+  const events = pairs.flatMap(([id, other]) => [{ id, old: true }, { id: other }]);
+  const ws = await overEvents(t, events, [api.step({ key: "id" })]);
+  assertEnded(await ws.go(), 1, { succeeded: 3, failed: 3 });
+  refuses = false;
+  assertEnded(await ws.json("retry", "last"), 0, { succeeded: 6, skipped: 0 });
+});
+
 test("a job keeps its recipe; --latest takes one whose finished steps are the same", async (t) => {
   const [first, second] = [await target(t), await target(t, ({ id, fixed }) => id === 2 && !fixed)];
   const ws = await overEvents(t, numbered(3), [first.step(), second.step()]);
