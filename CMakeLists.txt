@@ -35,6 +35,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   expat
   icu-i18n
   icu-uc
+  libarchive
   libcrypto
   libcurl
   libmariadb

@@ -63,7 +63,9 @@ status pins_verify(store *db, arena *mem, job_id id, error *err)
         TRY(value_decode(mem, notes[i].bytes, &pinned, err));
         arena scratch = {0};
         value now = describe(&scratch, path);
-        bool has_changed = now.kind != VALUE_NULL && !value_identical(now, pinned);
+        /* A pin of nothing says that the job itself took the file away, and has its own copy. */
+        bool has_changed =
+            pinned.kind != VALUE_NULL && now.kind != VALUE_NULL && !value_identical(now, pinned);
         arena_free(&scratch);
         if (has_changed)
             return error_set(err, STATUS_CONFLICT,

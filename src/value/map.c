@@ -114,17 +114,22 @@ static size_t place_of(map_builder *builder, text key)
     return builder->count;
 }
 
-void map_put(map_builder *builder, text key, value item)
+value *map_slot(map_builder *builder, text key)
 {
-    if (item.kind == VALUE_OMIT)
-        return;
     size_t at = place_of(builder, key);
     if (at == builder->count) {
         builder->keys = arena_grow(builder->mem, builder->keys, at, sizeof(text));
         builder->items = arena_grow(builder->mem, builder->items, at, sizeof(value));
         builder->keys[builder->count++] = key;
+        builder->items[at] = VALUE_NIL;
     }
-    builder->items[at] = item;
+    return &builder->items[at];
+}
+
+void map_put(map_builder *builder, text key, value item)
+{
+    if (item.kind != VALUE_OMIT)
+        *map_slot(builder, key) = item;
 }
 
 void map_put_all(map_builder *builder, value map)

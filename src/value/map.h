@@ -56,6 +56,8 @@ typedef struct map_builder {
 
 /* A repeated key keeps its place and takes the new item. omit() adds nothing. */
 void map_put(map_builder *builder, text key, value item);
+/* Where the key's item is kept, null at first. Valid until the next change. */
+value *map_slot(map_builder *builder, text key);
 void map_put_all(map_builder *builder, value map);
 value map_finish(map_builder *builder);
 

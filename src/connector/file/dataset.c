@@ -7,7 +7,9 @@
 
 #include <stdlib.h>
 
+#include "connector/file/columns.h"
 #include "connector/file/formats.h"
+#include "format/zip.h"
 #include "value/map.h"
 
 enum {
@@ -22,6 +24,7 @@ enum {
 /* Kept until the dataset is closed, since pages are parsed after their file is. */
 typedef struct part {
     decoder file;
+    reshaping shaping;
     uint64_t earlier_positions;
 } part;
 
@@ -34,6 +37,8 @@ typedef struct dataset {
     source base;
     arena mem;
     value options, files;
+    column_union columns;
+    const shape *joined; /* Those columns and the added ones, once needed. */
     uint64_t place[CURSOR_PARTS];
     part *current;
     size_t notes_given;
@@ -41,11 +46,21 @@ typedef struct dataset {
 
 static status open_layers(context *ctx, const location *at, value file, decoder *out, error *err)
 {
-    const file_format *format = NULL;
-    TRY(format_choose(out->options, at->path, &format, err));
-    uint64_t ratio_max = (uint64_t)map_int(out->options, "max_expansion", EXPANSION_RATIO_DEFAULT);
-    if (compression_choose(out->options, at->path) == COMPRESSION_GZIP)
+    uint64_t ratio_max = expansion_choose(out->options);
+    const char *name = at->path;
+    bool is_gzip = compression_choose(out->options, name) == COMPRESSION_GZIP;
+    if (map_find(file, TEXT("member"))) {
+        byte_reader *member = NULL;
+        TRY(zip_open(out->bytes, (size_t)map_int(file, "index", 0), ratio_max, &member, err));
+        member->under = out->bytes;
+        out->bytes = member;
+        is_gzip = compression_choose(VALUE_NIL, out->name) == COMPRESSION_GZIP;
+        name = format_find(VALUE_NIL, out->name) ? out->name : name;
+    }
+    if (is_gzip)
         bytes_gunzip(&out->bytes, ratio_max);
+    const file_format *format = NULL;
+    TRY(format_choose(out->options, name, &format, err));
     const char *encoding = encoding_choose(ctx->mem, out->options, format);
     if (encoding)
         TRY(bytes_decode(&out->bytes, encoding, err));
@@ -58,10 +73,43 @@ status dataset_open_file(context *ctx, arena *mem, value options, value file, de
     *out = (decoder){.mem = mem, .options = options};
     location at;
     TRY(location_find(ctx, map_text(file, "path"), &at, err));
-    out->name = text_string(mem, text_of(at.name));
-    TRY(at.store->open(ctx, at.path, &out->bytes, err));
+    text member = map_text(file, "member");
+    out->name = string_format(mem, "%s%s%.*s", at.name, member.len ? "/" : "", TEXT_ARGS(member));
+    TRY(storage_open_version(ctx, &at, map_text(file, "version"), &out->bytes, err));
     if (open_layers(ctx, &at, file, out, err) != STATUS_OK)
         return error_prefix(err, "%s: ", out->name);
+    return STATUS_OK;
+}
+
+static const shape *join_columns(dataset *d, value added)
+{
+    size_t count = d->columns.count + added.len;
+    value *names = arena_array(&d->mem, value, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = i < d->columns.count ? d->columns.names[i]
+                                        : value_text(map_key(added, i - d->columns.count));
+    text repeated;
+    return table_columns(&d->mem, names, count, count, &repeated);
+}
+
+static status plan_shaping(dataset *d, part *p, value file, error *err)
+{
+    reshaping *how = &p->shaping;
+    how->adds_line = value_is_true(map_get(d->options, "origin"));
+    how->added =
+        columns_added(&d->mem, map_get(file, "parameters"), how->adds_line ? p->file.name : NULL);
+    how->is_needed = how->added.len > 0 || (p->file.columns && d->files.len > 1);
+    if (!how->is_needed || !p->file.columns)
+        return STATUS_OK;
+    size_t count_before = d->columns.count;
+    how->places = column_union_add(&d->columns, &d->mem, p->file.columns);
+    if (d->columns.count > count_before)
+        return error_set(err, STATUS_CONFLICT,
+                         "the header of %s changed while the job ran; start a new job",
+                         p->file.name);
+    if (!d->joined)
+        d->joined = join_columns(d, how->added);
+    how->columns = d->joined;
     return STATUS_OK;
 }
 
@@ -71,6 +119,8 @@ static status open_part(dataset *d, context *ctx, error *err)
     next->earlier_positions = d->place[CURSOR_EARLIER_POSITIONS];
     value file = d->files.items[d->place[CURSOR_FILE]];
     status outcome = dataset_open_file(ctx, &d->mem, d->options, file, &next->file, err);
+    if (outcome == STATUS_OK)
+        outcome = plan_shaping(d, next, file, err);
     if (outcome == STATUS_OK && d->place[CURSOR_POSITION] > 0 &&
         decoder_resume(&next->file, d->place[CURSOR_OFFSET], d->place[CURSOR_POSITION], err) !=
             STATUS_OK)
@@ -104,15 +154,17 @@ static status read_part(dataset *d, context *ctx, source_page *page, error *err)
     /* `last` is about to speak of the dataset, but the decoder must know where its file ends. */
     page->detail =
         arena_copy(ctx->mem, &(page_origin){d->current, page->last}, sizeof(page_origin));
-    page->progress = d->place[CURSOR_EARLIER_BYTES] + stored_bytes_read(file->bytes);
+    uint64_t size_bytes = (uint64_t)map_int(d->files.items[d->place[CURSOR_FILE]], "size", 0);
+    uint64_t read_bytes = stored_bytes_read(file->bytes);
+    page->progress = d->place[CURSOR_EARLIER_BYTES] +
+                     (read_bytes < size_bytes && !page->last ? read_bytes : size_bytes);
     d->place[CURSOR_OFFSET] = file->offset;
     d->place[CURSOR_POSITION] = file->position;
     if (page->last) {
-        d->place[CURSOR_EARLIER_BYTES] +=
-            (uint64_t)map_int(d->files.items[d->place[CURSOR_FILE]++], "size", 0);
+        d->place[CURSOR_FILE]++;
+        d->place[CURSOR_EARLIER_BYTES] += size_bytes;
         d->place[CURSOR_EARLIER_POSITIONS] += file->position - 1;
         d->place[CURSOR_OFFSET] = d->place[CURSOR_POSITION] = 0;
-        page->progress = d->place[CURSOR_EARLIER_BYTES];
         decoder_close(file);
         d->current = NULL;
     }
@@ -146,8 +198,11 @@ static status parse_page(const source *self, arena *mem, source_page *page, erro
         page->items = own.items;
         page->count = own.count;
     }
-    for (size_t i = 0; from->earlier_positions && i < page->count; i++)
+    for (size_t i = 0; i < page->count; i++) {
+        if (from->shaping.is_needed)
+            columns_reshape(&from->shaping, mem, &page->items[i]);
         page->items[i].position += from->earlier_positions;
+    }
     return STATUS_OK;
 }
 
@@ -168,6 +223,11 @@ status dataset_open(context *ctx, value state, value cursor, source **out, error
     state = value_copy(&d->mem, state);
     d->options = map_get(state, "options");
     d->files = map_get(state, "files");
+    value names = map_get(state, "columns");
+    text repeated;
+    d->columns.mem = &d->mem;
+    column_union_add(&d->columns, &d->mem,
+                     table_columns(&d->mem, names.items, names.len, names.len, &repeated));
     for (size_t i = 0; i < list_count(d->files); i++)
         d->base.progress_total += (uint64_t)map_int(d->files.items[i], "size", 0);
     for (size_t i = 0; i < list_count(cursor) && i < CURSOR_PARTS; i++)

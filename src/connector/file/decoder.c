@@ -35,7 +35,7 @@ status decoder_start_text(decoder *self, error *err)
         {"\x1F\x8B", "it is compressed; end its name in .gz or set `compression: gzip`"},
         {"PK\x03\x04",
          "it is a workbook or a zip archive; set `format: xlsx` or `compression: zip`"},
-        {"\xD0\xCF\x11\xE0", "it is an old or password-protected workbook; save it as xlsx or CSV"},
+        {"\xD0\xCF\x11\xE0", OLD_WORKBOOK_ADVICE},
         {"\xFF\xFE", "it is not UTF-8 text; set `encoding: utf-16`"},
         {"\xFE\xFF", "it is not UTF-8 text; set `encoding: utf-16`"},
     };
@@ -159,6 +159,7 @@ static status choose_header(decoder *self, const table_row *rows, size_t count, 
                          "`header_line` is %" PRId64 ", but no row with names starts there", line);
     }
     *out = table_find_header(rows, count);
+    self->title_end = *out > 0 ? rows[*out].line : 0;
     if (*out > 0)
         decoder_note(self,
                      "%s: took line %" PRIu64 " as the header and what is above it as a title; "
@@ -218,11 +219,10 @@ status decoder_plan_table(decoder *self, const table_row *rows, size_t count, ta
     return STATUS_OK;
 }
 
-void decoder_note_total(decoder *self, const table_row *last_row)
+void decoder_note_total(decoder *self, uint64_t line)
 {
-    if (table_is_total(last_row))
-        decoder_note(self,
-                     "%s: line %" PRIu64 " looks like a row of totals, and is read as a record; "
-                     "remove it or `skip` it",
-                     self->name, last_row->line);
+    decoder_note(self,
+                 "%s: line %" PRIu64 " looks like a row of totals, and is read as a record; "
+                 "remove it or `skip` it",
+                 self->name, line);
 }

@@ -21,6 +21,7 @@ struct decoder {
     void (*release)(decoder *self); /* Optional. Also called if `open` fails. */
     void *state;
     const shape *columns; /* Of a table. */
+    uint64_t title_end;   /* The header's line, if what is above it was taken for a title. */
     bool single;          /* The file is one value, not records. */
     uint64_t position;    /* Of the next record. */
 
@@ -36,6 +37,8 @@ status decoder_open_csv(decoder *self, error *err);
 status decoder_open_tsv(decoder *self, error *err);
 status decoder_open_json(decoder *self, error *err);
 status decoder_open_jsonl(decoder *self, error *err);
+status decoder_open_xlsx(decoder *self, error *err);
+status decoder_open_xml(decoder *self, error *err);
 status decoder_open_lines(decoder *self, error *err);
 status decoder_open_text(decoder *self, error *err);
 status decoder_open_bytes(decoder *self, error *err);
@@ -74,6 +77,7 @@ void decoder_give_one(decoder *self, arena *mem, value whole, source_page *page)
 void page_add_problem(source_page *page, arena *mem, uint64_t position, text raw,
                       const char *problem);
 
+#define OLD_WORKBOOK_ADVICE "it is an old or password-protected workbook; save it as xlsx or CSV"
 #define ENCODING_ADVICE                                                                            \
     "save it as UTF-8, or name its encoding, as in `encoding: windows-1252` or `encoding: utf-16`"
 
@@ -87,4 +91,4 @@ typedef struct table_plan {
 /* Sets `columns` from the first rows and the options, and notes what it passed over. */
 status decoder_plan_table(decoder *self, const table_row *rows, size_t count, table_plan *out,
                           error *err);
-void decoder_note_total(decoder *self, const table_row *last_row);
+void decoder_note_total(decoder *self, uint64_t line);

@@ -22,6 +22,8 @@ status encoder_open_csv(encoder *self, error *err);
 status encoder_open_tsv(encoder *self, error *err);
 status encoder_open_json(encoder *self, error *err);
 status encoder_open_jsonl(encoder *self, error *err);
+status encoder_open_xlsx(encoder *self, error *err);
+status encoder_open_xml(encoder *self, error *err);
 status encoder_open_text(encoder *self, error *err);
 status encoder_open_bytes(encoder *self, error *err);
 
@@ -29,6 +31,7 @@ status encoder_open_bytes(encoder *self, error *err);
  * therefore carries its keys beside its cells, which are already in the format's own notation. */
 typedef struct table_writer {
     const shape *columns; /* If `columns` is given. */
+    text sheet;           /* Empty unless a file may hold several tables. */
     bool has_header;
     status (*encode_cell)(const encoder *self, arena *mem, value cell, buf *out, error *err);
     /* An absent cell is empty. `number` counts from 1, with the header. */
@@ -38,4 +41,9 @@ typedef struct table_writer {
 
 /* `state` starts with a table_writer, whose callbacks are set. This sets the rest. */
 void encoder_open_table(encoder *self);
-status encoder_assemble_table(const encoder *self, byte_reader *rows, byte_writer *out, error *err);
+
+/* Those that have rows, in the order first seen; failing any, this encoder's own. */
+status encoder_list_sheets(const encoder *self, byte_reader *rows, arena *mem, text **out,
+                           size_t *count, error *err);
+status encoder_assemble_sheet(const encoder *self, byte_reader *rows, text sheet, byte_writer *out,
+                              error *err);

@@ -5,6 +5,7 @@ const connector_spec FILE_CONNECTOR = {
     .name = "file",
     .summary = "Reads and writes files of any size in bounded memory.",
     .settings = (const field_spec[]){{0}},
-    .actions = (const action_spec *const[]){&FILE_READ, &FILE_WRITE, NULL},
+    .actions = (const action_spec *const[]){&FILE_READ, &FILE_WRITE, &FILE_LIST, &FILE_COPY,
+                                            &FILE_MOVE, &FILE_DELETE, NULL},
     .works_without_connection = true,
 };

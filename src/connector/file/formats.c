@@ -4,17 +4,55 @@
 #include "value/map.h"
 
 static const file_format FORMATS[] = {
-    {"csv", "csv ", decoder_open_csv, encoder_open_csv, false},
-    {"tsv", "tsv tab ", decoder_open_tsv, encoder_open_tsv, false},
-    {"json", "json ", decoder_open_json, encoder_open_json, false},
-    {"jsonl", "jsonl ndjson ", decoder_open_jsonl, encoder_open_jsonl, false},
-    {"text", "txt md html ", decoder_open_text, encoder_open_text, false},
-    {"lines", "log ", decoder_open_lines, encoder_open_text, false},
-    {"bytes", "", decoder_open_bytes, encoder_open_bytes, true},
+    {.name = "csv",
+     .extensions = "csv ",
+     .open_decoder = decoder_open_csv,
+     .open_encoder = encoder_open_csv,
+     .holds_records = true},
+    {.name = "tsv",
+     .extensions = "tsv tab ",
+     .open_decoder = decoder_open_tsv,
+     .open_encoder = encoder_open_tsv,
+     .holds_records = true},
+    {.name = "json",
+     .extensions = "json ",
+     .open_decoder = decoder_open_json,
+     .open_encoder = encoder_open_json,
+     .holds_records = true},
+    {.name = "jsonl",
+     .extensions = "jsonl ndjson ",
+     .open_decoder = decoder_open_jsonl,
+     .open_encoder = encoder_open_jsonl,
+     .holds_records = true},
+    {.name = "xlsx",
+     .extensions = "xlsx xlsm xls ",
+     .open_decoder = decoder_open_xlsx,
+     .open_encoder = encoder_open_xlsx,
+     .holds_records = true,
+     .is_binary = true},
+    {.name = "xml",
+     .extensions = "xml ",
+     .open_decoder = decoder_open_xml,
+     .open_encoder = encoder_open_xml,
+     .holds_records = true},
+    {.name = "text",
+     .extensions = "txt md html ",
+     .open_decoder = decoder_open_text,
+     .open_encoder = encoder_open_text},
+    {.name = "lines",
+     .extensions = "log ",
+     .open_decoder = decoder_open_lines,
+     .open_encoder = encoder_open_text},
+    {.name = "bytes",
+     .extensions = "",
+     .open_decoder = decoder_open_bytes,
+     .open_encoder = encoder_open_bytes,
+     .is_binary = true},
 };
 
-const char *const FORMAT_NAMES[] = {"csv", "tsv", "json", "jsonl", "text", "lines", "bytes", NULL};
-const char *const COMPRESSION_NAMES[] = {"none", "gzip", NULL};
+const char *const FORMAT_NAMES[] = {"csv", "tsv",  "json",  "jsonl", "xlsx",
+                                    "xml", "text", "lines", "bytes", NULL};
+const char *const COMPRESSION_NAMES[] = {"none", "gzip", "zip", NULL};
 
 static text extension_of(text path)
 {
@@ -63,6 +101,12 @@ status format_choose(value options, const char *path, const file_format **out, e
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         error_append(err, "%s %s", i ? "," : "", FORMATS[i].name);
     return STATUS_INVALID;
+}
+
+uint64_t expansion_choose(value options)
+{
+    int64_t ratio = map_int(options, "max_expansion", EXPANSION_RATIO_DEFAULT);
+    return ratio > 0 ? (uint64_t)ratio : 0;
 }
 
 const char *encoding_choose(arena *mem, value options, const file_format *format)

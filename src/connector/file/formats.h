@@ -9,7 +9,8 @@ typedef struct file_format {
     const char *extensions; /* Each followed by a space. */
     status (*open_decoder)(decoder *self, error *err);
     status (*open_encoder)(encoder *self, error *err);
-    bool is_binary; /* `encoding` does not apply. */
+    bool holds_records; /* Such files are taken from a folder or an archive. */
+    bool is_binary;     /* `encoding` does not apply. */
 } file_format;
 
 typedef enum compression {
@@ -29,6 +30,9 @@ compression compression_choose(value options, const char *path);
 
 /* The name without .gz or .zip. */
 text compression_strip(const char *path);
+
+/* The ratio for bytes_check_expansion. */
+uint64_t expansion_choose(value options);
 
 /* NULL for UTF-8. */
 const char *encoding_choose(arena *mem, value options, const file_format *format);

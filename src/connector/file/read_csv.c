@@ -213,7 +213,8 @@ static void look_for_total(decoder *self, arena *mem, const source_page *page)
         last.count = row.count < COUNT_OF(cells) ? row.count : COUNT_OF(cells);
         memcpy(kept, cells, last.count * sizeof(value));
     }
-    decoder_note_total(self, &last);
+    if (table_is_total(&last))
+        decoder_note_total(self, last.line);
 }
 
 static status next_rows(decoder *self, arena *mem, source_page *page, error *err)

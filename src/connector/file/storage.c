@@ -1,5 +1,8 @@
-/* storage.c: chooses the storage that a path names. */
+/* storage.c: chooses the storage that a path names, and does what is the same for all. */
 #include "connector/file/storage.h"
+
+#include <inttypes.h>
+#include <unistd.h>
 
 #include "os/file.h"
 
@@ -24,4 +27,46 @@ status location_find(context *ctx, text path, location *out, error *err)
     }
     return error_set(err, STATUS_INVALID, "files cannot be kept at %.*s; give a path",
                      TEXT_ARGS(scheme));
+}
+
+const char *stored_file_version(arena *mem, const stored_file *file)
+{
+    return string_format(mem, "%016" PRIx64 "-%" PRIu64 "-%" PRId64,
+                         text_hash(text_of(file->path), 0), file->size_bytes, file->modified_us);
+}
+
+static const char *kept_path(context *ctx, text version)
+{
+    return string_format(ctx->mem, "%s/input-%.*s", ctx->job->folder, TEXT_ARGS(version));
+}
+
+status storage_copy(context *ctx, const location *from, const location *to, error *err)
+{
+    byte_reader *in = NULL;
+    byte_writer *out = NULL;
+    TRY(from->store->open(ctx, from->path, &in, err));
+    status outcome = to->store->create(ctx, to->path, &out, err);
+    if (outcome == STATUS_OK)
+        outcome = bytes_finish(out, bytes_copy(in, out, err), err);
+    bytes_close(in);
+    return outcome;
+}
+
+status storage_keep_for_job(context *ctx, const location *at, const stored_file *file, error *err)
+{
+    if (!ctx->job)
+        return STATUS_OK;
+    const char *kept = kept_path(ctx, text_of(stored_file_version(ctx->mem, file)));
+    TRY(folder_make(ctx->job->folder, err));
+    if (path_exists(kept) || (at->store == &LOCAL_STORAGE && link(at->path, kept) == 0))
+        return folder_sync(ctx->job->folder, err);
+    return storage_copy(ctx, at, &(location){.store = &LOCAL_STORAGE, .path = kept}, err);
+}
+
+status storage_open_version(context *ctx, const location *at, text version, byte_reader **out,
+                            error *err)
+{
+    if (ctx->job && path_exists(kept_path(ctx, version)))
+        return bytes_from_file(kept_path(ctx, version), out, err);
+    return at->store->open(ctx, at->path, out, err);
 }

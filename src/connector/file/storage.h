@@ -26,6 +26,8 @@ typedef struct storage {
     status (*remove)(context *ctx, const char *path, error *err);
 
     /* Optional. */
+    /* Replaces `to` in one step, or returns false. */
+    bool (*rename)(context *ctx, const char *from, const char *to);
     status (*pin)(context *ctx, const char *path, error *err);
     /* Gives the file at `from` the name `to` as well, without copying, or returns false. `from`
      * is on this machine. */
@@ -41,3 +43,16 @@ typedef struct location {
 } location;
 
 status location_find(context *ctx, text path, location *out, error *err);
+
+/* Names one state of one file. */
+const char *stored_file_version(arena *mem, const stored_file *file);
+
+/* Before a job moves or deletes a file: keeps it in the job's folder, where a stream that the job
+ * made of it will find it. */
+status storage_keep_for_job(context *ctx, const location *at, const stored_file *file, error *err);
+
+/* Opens the job's kept copy of this version, if it has one, and otherwise the file. */
+status storage_open_version(context *ctx, const location *at, text version, byte_reader **out,
+                            error *err);
+
+status storage_copy(context *ctx, const location *from, const location *to, error *err);

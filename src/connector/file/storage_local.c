@@ -67,6 +67,17 @@ static status remove_file(context *ctx, const char *path, error *err)
     return folder_sync(path_folder(ctx->mem, path), err);
 }
 
+static bool rename_file(context *ctx, const char *from, const char *to)
+{
+    error ignored;
+    const char *folder = path_folder(ctx->mem, to);
+    if (folder_make(folder, &ignored) != STATUS_OK || rename(from, to) != 0)
+        return false;
+    folder_sync(folder, &ignored);
+    folder_sync(path_folder(ctx->mem, from), &ignored);
+    return true;
+}
+
 /* Links under a draft's hidden name, which also carries the mode that the file should have. */
 static bool link_file(context *ctx, const char *from, const char *to)
 {
@@ -93,6 +104,7 @@ const storage LOCAL_STORAGE = {
     .open = open_file,
     .create = create,
     .remove = remove_file,
+    .rename = rename_file,
     .pin = context_pin_file,
     .link = link_file,
 };

@@ -1,14 +1,17 @@
 /* write.c: file.write, which encodes rows for the job's spool and then makes the file of them. */
 #include "connector/file/file.h"
 #include "connector/file/formats.h"
-#include "connector/file/storage.h"
+#include "connector/file/pattern.h"
 #include "format/json.h"
+#include "format/zip.h"
+#include "os/file.h"
 #include "value/map.h"
 
 typedef struct output {
     location file;
     encoder format;
     compression packing;
+    const char *member; /* Its name inside a zip archive. */
     const char *encoding;
     bool has_bom;
 } output;
@@ -33,9 +36,16 @@ static status open_output(context *ctx, target *t, error *err)
     const file_format *format = NULL;
     if (format_choose(t->inputs, o->file.path, &format, err) != STATUS_OK)
         return error_prefix(err, "%s: ", o->file.name);
+    if (pattern_fits(TEXT("*.xls"), text_of(o->file.path)) ||
+        pattern_fits(TEXT("*.xlsm"), text_of(o->file.path)))
+        return error_set(err, STATUS_INVALID, "%s: workbooks are written only as .xlsx",
+                         o->file.name);
     o->format = (encoder){.mem = ctx->mem, .options = t->inputs};
     TRY(format->open_encoder(&o->format, err));
     o->packing = compression_choose(t->inputs, o->file.path);
+    o->member = text_string(ctx->mem, compression_strip(path_name(o->file.path)));
+    if (!format_find(VALUE_NIL, o->member))
+        o->member = string_format(ctx->mem, "%s.%s", o->member, format->name);
     o->encoding = encoding_choose(ctx->mem, t->inputs, format);
     o->has_bom = !format->is_binary && !o->encoding && value_is_true(map_get(t->inputs, "bom"));
     if (o->encoding)
@@ -89,6 +99,11 @@ static status fill(context *ctx, const output *o, spool *rows, byte_writer **out
 {
     if (o->packing == COMPRESSION_GZIP)
         bytes_gzip(out);
+    if (o->packing == COMPRESSION_ZIP) {
+        /* Assembling repeats separators for absent cells, so the size is only an estimate. */
+        TRY(bytes_zip(out, rows->size_bytes > 256 * MIB, err));
+        TRY(zip_begin_member(*out, o->member, err));
+    }
     if (o->encoding)
         TRY(bytes_encode(out, o->encoding, err));
     if (o->has_bom)
@@ -163,6 +178,18 @@ static const field_spec INPUTS[] = {
      .type = FIELD_BOOL,
      .batch_wide = true,
      .help = "False stops an apostrophe being put before CSV text that a spreadsheet would run."},
+    {.name = "sheet",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "The sheet of a workbook that gets the record. Sheet1 by default."},
+    {.name = "root",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "The outermost element of XML. `records` by default."},
+    {.name = "element",
+     .type = FIELD_TEXT,
+     .batch_wide = true,
+     .help = "The element of each record in XML. `record` by default."},
     {0},
 };
 

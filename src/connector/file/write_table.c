@@ -1,14 +1,20 @@
 /* write_table.c: spools records for a table, and later lines their cells up under one header.
  *
- * A spooled row is two runs, its keys and then its cells. A run is its length, then its pieces;
- * a piece is its length, then its bytes. Lengths take four bytes, lowest first.
+ * A spooled row is three pieces: its sheet's name, its keys and its cells; the last two hold a
+ * piece for each column. A piece is its length, then its bytes. Lengths take four bytes, lowest
+ * first.
  */
+#include <stdlib.h>
+
 #include "connector/file/encoder.h"
 #include "format/table.h"
 #include "value/map.h"
 
+#define MIXED_FORMATS "steps wrote it in different formats; give each format its own file"
+
 enum {
-    LENGTH_BYTES = 4
+    LENGTH_BYTES = 4,
+    SHEETS_MAX = 255,
 };
 
 static size_t open_piece(buf *row)
@@ -40,28 +46,32 @@ static bool take_piece(text *run, text *out)
     return true;
 }
 
-/* The record's keys as `columns` spells them. */
-static status encode_keys(const table_writer *table, arena *mem, value record, buf *row, error *err)
+static void add_piece(buf *row, text bytes)
 {
-    bool *taken = table->columns ? arena_array(mem, bool, table->columns->count) : NULL;
-    size_t run = open_piece(row);
-    for (size_t i = 0; i < record.len; i++) {
-        text key = map_key(record, i);
-        if (taken) {
-            size_t at = shape_find(table->columns, key);
-            if (at == TEXT_ABSENT || taken[at])
-                return error_set(err, STATUS_INVALID,
-                                 "the record has \"%.*s\", which has no place in `columns`; add it "
-                                 "there or leave it out of the record",
-                                 TEXT_ARGS(key));
-            taken[at] = true;
-            key = table->columns->keys[at];
-        }
-        size_t piece = open_piece(row);
-        buf_add(row, key);
-        close_piece(row, piece);
+    size_t piece = open_piece(row);
+    buf_add(row, bytes);
+    close_piece(row, piece);
+}
+
+/* The record with just these columns, in their order and spelling. */
+static status fit_columns(const shape *columns, arena *mem, value *record, error *err)
+{
+    bool *taken = arena_array(mem, bool, columns->count);
+    value *cells = NULL;
+    value fitted = map_make(mem, columns, &cells);
+    memset(cells, 0, columns->count * sizeof(value));
+    for (size_t i = 0; i < record->len; i++) {
+        text key = map_key(*record, i);
+        size_t at = shape_find(columns, key);
+        if (at == TEXT_ABSENT || taken[at])
+            return error_set(err, STATUS_INVALID,
+                             "the record has \"%.*s\", which has no place in `columns`; add it "
+                             "there or leave it out of the record",
+                             TEXT_ARGS(key));
+        taken[at] = true;
+        cells[at] = map_item(*record, i);
     }
-    close_piece(row, run);
+    *record = fitted;
     return STATUS_OK;
 }
 
@@ -72,8 +82,14 @@ static status encode_record(const encoder *self, arena *mem, value record, buf *
         return error_set(err, STATUS_INVALID,
                          "a row of a table must be a map from column to value, but it is %s",
                          value_kind_name(record));
-    TRY(encode_keys(table, mem, record, row, err));
+    if (table->columns)
+        TRY(fit_columns(table->columns, mem, &record, err));
+    add_piece(row, table->sheet);
     size_t run = open_piece(row);
+    for (size_t i = 0; i < record.len; i++)
+        add_piece(row, map_key(record, i));
+    close_piece(row, run);
+    run = open_piece(row);
     for (size_t i = 0; i < record.len; i++) {
         size_t piece = open_piece(row);
         if (table->encode_cell(self, mem, map_item(record, i), row, err) != STATUS_OK)
@@ -90,7 +106,8 @@ typedef struct assembly {
     byte_reader *rows;
     buf window; /* Of the spool. */
     text unread;
-    dict places; /* From a key to its column's index. */
+    text sheet, row_sheet; /* The one being assembled, and the latest row's. */
+    dict places;           /* From a key to its column's index. */
     text *names;
     size_t width;
     buf last_keys; /* Most rows have the keys of the row before, and so its `order`. */
@@ -99,11 +116,12 @@ typedef struct assembly {
 } assembly;
 
 /* Sets `*found` to false at the end. */
-static status read_row(assembly *a, text *keys, text *cells, bool *found, error *err)
+static status read_any_row(assembly *a, text *keys, text *cells, bool *found, error *err)
 {
     for (;;) {
         text rest = a->unread;
-        *found = take_piece(&rest, keys) && take_piece(&rest, cells);
+        *found =
+            take_piece(&rest, &a->row_sheet) && take_piece(&rest, keys) && take_piece(&rest, cells);
         if (*found) {
             a->unread = rest;
             return STATUS_OK;
@@ -118,11 +136,20 @@ static status read_row(assembly *a, text *keys, text *cells, bool *found, error 
         a->window.len += count;
         a->unread = buf_text(&a->window);
         if (count == 0 && a->unread.len > 0)
-            return error_set(err, STATUS_INVALID,
-                             "steps wrote it in different formats; give each format its own file");
+            return error_set(err, STATUS_INVALID, MIXED_FORMATS);
         if (count == 0)
             return STATUS_OK;
     }
+}
+
+static status read_row(assembly *a, text *keys, text *cells, bool *found, error *err)
+{
+    do
+        TRY(read_any_row(a, keys, cells, found, err));
+    while (*found && a->sheet.len > 0 && !text_equal_nocase(a->row_sheet, a->sheet));
+    if (*found && (a->sheet.len == 0) != (a->row_sheet.len == 0))
+        return error_set(err, STATUS_INVALID, MIXED_FORMATS);
+    return STATUS_OK;
 }
 
 static status place_column(assembly *a, text key, size_t *out, error *err)
@@ -158,10 +185,7 @@ static status place_keys(assembly *a, text keys, error *err)
 
 static status gather_columns(assembly *a, error *err)
 {
-    const shape *given = ((const table_writer *)a->format->state)->columns;
-    size_t place = 0;
-    for (size_t i = 0; given && i < given->count; i++)
-        TRY(place_column(a, given->keys[i], &place, err));
+    TRY(bytes_seek(a->rows, 0, err));
     for (bool found = true; found;) {
         text keys;
         text cells;
@@ -169,6 +193,11 @@ static status gather_columns(assembly *a, error *err)
         if (found)
             TRY(place_keys(a, keys, err));
     }
+    /* A table with no rows still gets the header that was asked for. */
+    const shape *given = a->width ? NULL : ((const table_writer *)a->format->state)->columns;
+    size_t place = 0;
+    for (size_t i = 0; given && i < given->count; i++)
+        TRY(place_column(a, given->keys[i], &place, err));
     return bytes_seek(a->rows, 0, err);
 }
 
@@ -207,20 +236,70 @@ static status add_rows(assembly *a, byte_writer *out, error *err)
     }
 }
 
-status encoder_assemble_table(const encoder *self, byte_reader *rows, byte_writer *out, error *err)
+static assembly *assembly_make(const encoder *format, byte_reader *rows)
 {
-    arena mem = {0};
-    assembly *a = arena_new(&mem, assembly);
-    a->format = self;
+    assembly *a = heap_zeroed(sizeof *a);
+    a->format = format;
     a->rows = rows;
     a->window = a->last_keys = a->pending = buf_make(LIMIT_DOCUMENT_BYTES);
-    status outcome = add_rows(a, out, err);
+    return a;
+}
+
+static void assembly_free(assembly *a)
+{
     buf_free(&a->window);
     buf_free(&a->last_keys);
     buf_free(&a->pending);
     arena_free(&a->mem);
-    arena_free(&mem);
+    free(a);
+}
+
+status encoder_assemble_sheet(const encoder *self, byte_reader *rows, text sheet, byte_writer *out,
+                              error *err)
+{
+    assembly *a = assembly_make(self, rows);
+    a->sheet = sheet;
+    status outcome = add_rows(a, out, err);
+    assembly_free(a);
     return outcome;
+}
+
+static status gather_sheets(assembly *a, arena *mem, text **out, size_t *count, error *err)
+{
+    for (;;) {
+        text keys;
+        text cells;
+        bool found = false;
+        TRY(read_any_row(a, &keys, &cells, &found, err));
+        if (!found)
+            return STATUS_OK;
+        size_t at = 0;
+        while (at < *count && !text_equal_nocase((*out)[at], a->row_sheet))
+            at++;
+        if (at == SHEETS_MAX)
+            return error_set(err, STATUS_TOO_LARGE,
+                             "it would have more than %d sheets; write several files", SHEETS_MAX);
+        if (at == *count)
+            arena_push(mem, *out, *count, text_copy(mem, a->row_sheet));
+    }
+}
+
+status encoder_list_sheets(const encoder *self, byte_reader *rows, arena *mem, text **out,
+                           size_t *count, error *err)
+{
+    *out = NULL;
+    *count = 0;
+    assembly *a = assembly_make(self, rows);
+    status outcome = gather_sheets(a, mem, out, count, err);
+    assembly_free(a);
+    if (*count == 0)
+        arena_push(mem, *out, *count, ((const table_writer *)self->state)->sheet);
+    return outcome;
+}
+
+static status assemble_table(const encoder *self, byte_reader *rows, byte_writer *out, error *err)
+{
+    return encoder_assemble_sheet(self, rows, TEXT(""), out, err);
 }
 
 void encoder_open_table(encoder *self)
@@ -234,5 +313,5 @@ void encoder_open_table(encoder *self)
     value header = map_get(self->options, "header");
     table->has_header = header.kind != VALUE_BOOL || header.truth;
     self->encode = encode_record;
-    self->assemble = encoder_assemble_table;
+    self->assemble = assemble_table;
 }
