@@ -3,6 +3,8 @@
  * Only the reading is done under the lock. Parsing and running, which are most of the work, go on
  * side by side, each on the core whose cache holds the page.
  */
+#include <assert.h>
+
 #include "engine/action.h"
 #include "engine/feed.h"
 #include "engine/job.h"
@@ -207,6 +209,7 @@ static void add_item(chunk *c, const source_item *item, uint64_t last_position, 
 static size_t add_batches(chunk *c, const source_item *items, size_t count, bool is_last)
 {
     size_t size = c->feed->loop->loop.batch_size;
+    assert(size > 0);
     size_t lanes_max = count / size + 1;
     for (size_t i = 0; i < count; i++)
         lanes_max += items[i].problem ? 2 : 0;

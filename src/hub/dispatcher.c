@@ -98,7 +98,8 @@ static void launch(hub *h, runner *r, bool runs)
     r->served = edition_find(r->edition, text_of(r->line->name));
     int64_t timeout_us = r->served ? r->served->recipe->serving.timeout_us : 0;
     r->deadline_us = timeout_us ? clock_now_us() + timeout_us : INT64_MAX;
-    r->stop.requested = r->timed_out = false;
+    r->stop.requested = false;
+    r->timed_out = false;
     h->active_count++;
     pool_submit(h->job_threads, &r->errand);
 }
@@ -193,8 +194,10 @@ static void tend_runners(hub *h, int64_t now_us)
 {
     for (runner *r = h->runners, *next = NULL; r; r = next) {
         next = r->next;
-        if (r->is_active && now_us >= r->deadline_us)
-            r->stop.requested = r->timed_out = true;
+        if (r->is_active && now_us >= r->deadline_us) {
+            r->timed_out = true;
+            r->stop.requested = true;
+        }
         if (r->is_active || r->status != JOB_PAUSED || r->held_by_hand || now_us < r->resume_us)
             continue;
         const served *s = edition_find(h->edition, text_of(r->line->name));
@@ -357,8 +360,10 @@ status hub_pause(hub *h, job_id id, error *err)
     pthread_mutex_lock(&h->lock);
     runner *r = find_runner(h, id);
     bool pauses = r && (r->is_active || r->status == JOB_PAUSED);
-    if (pauses)
-        r->held_by_hand = r->stop.requested = true;
+    if (pauses) {
+        r->held_by_hand = true;
+        r->stop.requested = true;
+    }
     pthread_mutex_unlock(&h->lock);
     return pauses ? STATUS_OK
                   : error_set(err, STATUS_CONFLICT, "this hub is not running job %" PRId64, id);

@@ -1,5 +1,6 @@
 /* runner.c: one attempt at a job, on a thread of its own, and what it means for the job's events.
  */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
@@ -153,6 +154,7 @@ static status read_package(attempt *a, event_row **rows, size_t *count, error *e
 static status run_new(attempt *a, const job_host *host, job_result *result, error *err)
 {
     runner *r = a->runner;
+    assert(r->served); /* Only a recipe that is being served gets new jobs. */
     const recipe *loaded = r->served->recipe;
     event_row *rows = NULL;
     size_t count = 0;
