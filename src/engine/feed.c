@@ -15,6 +15,8 @@ enum {
     APPETITE_MIN = 2048
 };
 
+#define RETIRED_BYTES_MAX (4 * MIB)
+
 /* The journal must hold what the lane has learnt before its items act on it. */
 static status save_unsaved(job *j, lane *parent, error *err)
 {
@@ -182,9 +184,28 @@ static void drop_first_chunk(feed *f, bool retired)
     chunk_release(c);
 }
 
+/* A record that adds to a list outside the loop makes a whole new list, so the memory of those that
+ * have retired cannot wait for the end of the chunk. */
+static void reclaim_retired(feed *f, chunk *c)
+{
+    if (c->retired == 0) {
+        c->before_lanes = arena_here(&c->mem);
+        c->before_lanes_bytes = c->mem.held_bytes;
+    }
+    if (c->mem.held_bytes - c->before_lanes_bytes <
+            RETIRED_BYTES_MAX + 4 * f->state_mem.held_bytes ||
+        c->cleared_count > 0)
+        return;
+    spool_end_run(f->job);
+    move_state(f, f->cursor);
+    c->stream_count = 0;
+    arena_rewind(&c->mem, c->before_lanes);
+}
+
 static void begin_serially(feed *f, lane *item)
 {
     chunk *c = item->chunk;
+    reclaim_retired(f, c);
     arena_reset(&c->scratch);
     value *slots =
         arena_copy(&c->scratch, f->parent->slots, f->job->plan->slot_count * sizeof(value));

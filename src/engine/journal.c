@@ -176,7 +176,7 @@ void journal_keep(chunk *c, int64_t sequence, journal_hold **hold)
         (*hold)->sequence = sequence;
     }
     (*hold)->holders++;
-    arena_push(&c->mem, c->holds, c->hold_count, *hold);
+    arena_push(&c->holds_mem, c->holds, c->hold_count, *hold);
 }
 
 void journal_release(chunk *c, bool retired)
@@ -193,4 +193,5 @@ void journal_release(chunk *c, bool retired)
         free(hold);
     }
     c->hold_count = 0;
+    arena_free(&c->holds_mem);
 }

@@ -154,6 +154,8 @@ struct chunk {
     uint64_t sequence;
     arena mem, scratch;
     buf rows;
+    arena_mark before_lanes; /* In a serial feed: where `mem` stood before its first lane began. */
+    size_t before_lanes_bytes;
 
     lane *lanes;
     size_t count, retired;
@@ -165,6 +167,7 @@ struct chunk {
     bool has_cursor, is_last;
     uint64_t progress;
     status read_status; /* If the read failed, `err` says why. */
+    arena holds_mem;
     struct journal_hold **holds;
     size_t hold_count;
 
