@@ -46,6 +46,7 @@ struct job {
     claim_table claims;
     size_t unswept, swept; /* Lanes that have moved since the last sweep; lanes that it saw. */
     bool is_congested;     /* Reading more would only add lanes that have to wait. */
+    unsigned sweep_halvings;
 
     journal journal;
     ledger ledger;

@@ -11,9 +11,12 @@
 #include "engine/job.h"
 #include "format/json.h"
 
-/* After this many waiting lanes in a row, the rest are unlikely to be worth a look. */
+/* After this many waiting lanes in a row, the rest are unlikely to be worth a look. While
+ * sweeps clear only a few lanes each, the number halves, or sweeping would cost more than calls. */
 enum {
-    BLOCKED_IN_A_ROW_MAX = 2048
+    BLOCKED_IN_A_ROW_MAX = 2048,
+    HALVINGS_MAX = 5,
+    CLEARED_FEW = 8
 };
 
 typedef struct sweeper {
@@ -21,7 +24,8 @@ typedef struct sweeper {
     bool any_before; /* A lane that has not ended. */
     bool may_stop;   /* One that may end the job. */
     bool blocks_all;
-    size_t blocked_in_a_row;
+    size_t blocked_in_a_row, blocked_in_a_row_max;
+    size_t cleared_count;
     lane *feed_opener;
     lane **held;
     size_t held_count;
@@ -101,6 +105,7 @@ static void try_to_clear(sweeper *s, lane *l, claim_owner gate)
     }
     if (obstacle)
         return;
+    s->cleared_count++;
     if (is_held(j, l))
         arena_push(&s->mem, s->held, s->held_count, l);
     else
@@ -140,7 +145,7 @@ static bool visit_items(sweeper *s, lane *items, size_t from, size_t to, claim_o
     bool is_quiet = true;
     for (size_t i = from; i < to; i++) {
         lane *item = &items[i];
-        if (item->state == LANE_NEW || s->blocked_in_a_row > BLOCKED_IN_A_ROW_MAX)
+        if (item->state == LANE_NEW || s->blocked_in_a_row > s->blocked_in_a_row_max)
             return false;
         if (item->state == LANE_CANCELLED || (item->state == LANE_ENDED && !lane_ends_loop(item)))
             continue;
@@ -190,13 +195,17 @@ static void visit(sweeper *s, lane *l, claim_owner gate)
 
 lane *sweep(job *j)
 {
-    sweeper s = {.job = j};
+    sweeper s = {.job = j, .blocked_in_a_row_max = BLOCKED_IN_A_ROW_MAX >> j->sweep_halvings};
     j->swept = j->unswept = 0;
     claim_table_clear(&j->claims);
     pthread_mutex_lock(&j->lock); /* Workers may find a key that is held. */
     visit(&s, &j->root, NULL);
     pthread_mutex_unlock(&j->lock);
-    j->is_congested = s.blocked_in_a_row > BLOCKED_IN_A_ROW_MAX;
+    j->is_congested = s.blocked_in_a_row > s.blocked_in_a_row_max;
+    if (s.cleared_count > CLEARED_FEW)
+        j->sweep_halvings = 0;
+    else if (s.cleared_count > 0 && s.blocked_in_a_row > s.blocked_in_a_row_max / 2)
+        j->sweep_halvings += j->sweep_halvings < HALVINGS_MAX;
 
     for (size_t i = 0; i < s.held_count; i++) {
         lane *l = s.held[i];
