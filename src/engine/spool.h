@@ -18,7 +18,8 @@ typedef struct row_span {
 struct output {
     text name;
     value about; /* How to publish it; null for what a loop collects. */
-    bool is_listed, has_news;
+    bool is_listed, has_news, is_published;
+    uint64_t published_bytes;
     row_span *spans; /* Of the open run, in its chunk's rows and memory. */
     size_t span_count;
     output *next_in_run;

@@ -114,10 +114,17 @@ static status publish_output(job *j, const note_row *note, bool is_final, error 
     /* Once it is the user's file, it can no longer be trusted as a spool. */
     if (is_final && !j->keeps_resume_data && is_whole_spool(&rows))
         rows.spool.path = j->spooler.path;
-    if (outcome == STATUS_OK)
+    /* Outside a retry rows are only ever added. Without new ones, leave the file wherever a step
+     * may have moved it. */
+    bool is_current = known && known->is_published && !j->is_retry &&
+                      known->published_bytes == rows.spool.size_bytes;
+    if (outcome == STATUS_OK && !is_current)
         outcome = publish_rows(j, &rows, about, err);
-    if (known)
+    if (known) {
         known->has_news = false;
+        known->is_published = outcome == STATUS_OK;
+        known->published_bytes = rows.spool.size_bytes;
+    }
     reader_close(&rows);
     return outcome;
 }

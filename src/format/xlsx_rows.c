@@ -120,8 +120,11 @@ static value read_number(const xlsx_rows *in, text digits)
         return value_string(string_format(in->mem, "%0*" PRId64, in->style.padded_digits, whole));
     if (text_to_int(digits, &whole))
         return value_int(in->mem, whole);
-    /* A spreadsheet keeps 15 digits, but stores 1.1 as 1.1000000000000001. */
-    return value_number(text_of(string_format(in->mem, "%.*g", DBL_DIG, number)));
+    /* Excel stores 1.1 as 1.1000000000000001, which is the same double. */
+    const char *shorter = string_format(in->mem, "%.*g", DBL_DIG, number);
+    if (strtod(shorter, NULL) == number)
+        return value_number(text_of(shorter));
+    return number_is_valid(digits) ? value_number(digits) : value_text(digits);
 }
 
 static status read_shared_text(const xlsx_rows *in, text number, value *out, error *err)

@@ -108,6 +108,17 @@ test("files are listed, copied, moved and deleted, and never replaced unasked", 
   assert.equal(await ws.read("done/b.csv"), "other");
 });
 
+test("a file that the job wrote and then moved does not come back", async (t) => {
+  const { ws } = await runRecipe(await workspace(t), {
+    steps: [
+      { "file.write": { path: "new.csv", record: { a: 1 } } },
+      { "file.move": { from: "new.csv", to: "sent/" } },
+    ],
+  });
+  assert.equal(await ws.read("sent/new.csv"), "a\n1\n");
+  assert.equal(ws.exists("new.csv"), false);
+});
+
 for (const when of ["before", "after"]) {
   test(`a job that archives its input ${when} its loop can be retried`, async (t) => {
     const ws = await workspace(t, { "in.csv": "part\na\nb\n", "a.txt": "first" });

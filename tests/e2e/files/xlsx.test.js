@@ -39,6 +39,7 @@ test("cells take the kind that their type and format say", async (t) => {
   const cases = [
     ['<c t="s"><v>1</v></c>', "a\rb"],
     ["<c><v>1.1000000000000001</v></c>", 1.1],
+    ["<c><v>0.12345678901234566</v></c>", 0.12345678901234566],
     ['<c s="1"><v>45352</v></c>', "2024-03-01"],
     ['<c s="1"><v>1</v></c>', "1900-01-01"],
     ['<c s="2"><v>2134</v></c>', "02134"],
@@ -53,7 +54,7 @@ test("cells take the kind that their type and format say", async (t) => {
     rows,
     cases.map(([, v]) => ({ v })),
   );
-  assert.match(said, /row 13: the formula in column B has no saved result/);
+  assert.match(said, /row 14: the formula in column B has no saved result/);
 
   const mac = workbook(['<c s="1"><v>1</v></c>'], '<workbookPr date1904="1"/>');
   assert.deepEqual((await readFile(t, "a.zip", zip({ "m.xlsx": mac }))).rows, [

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "connector/file/file.h"
-#include "format/bytes.h"
+#include "connector/file/formats.h"
 #include "format/csv.h"
 #include "format/json.h"
 #include "os/file.h"
@@ -120,15 +120,12 @@ static reading read_from(context *ctx, value stream, value cursor, const fixture
     return seen;
 }
 
-static void check_file(const char *format, const char *name, const char *encoding)
+static void check_reading(value inputs, fixture *f)
 {
-    fixture *f = make_fixture(format);
-    save(name, encoding, buf_text(&f->contents));
     services workspace = {.workspace = folder};
     connection files = {.name = "", .connector = &FILE_CONNECTOR};
     context ctx = {.mem = &mem, .connection = &files, .services = &workspace};
     value stream;
-    value inputs = MAP_OF(&mem, {"path", value_string(name)}, {"encoding", value_string(encoding)});
     assert_ok(action_run_once(&ctx, &FILE_READ, inputs, &stream, &err), &err);
 
     reading whole = read_from(&ctx, stream, VALUE_NIL, f, 0);
@@ -140,6 +137,44 @@ static void check_file(const char *format, const char *name, const char *encodin
     }
     buf_free(&f->contents);
     arena_free(&mem);
+}
+
+static void check_file(const char *format, const char *name, const char *encoding)
+{
+    fixture *f = make_fixture(format);
+    save(name, encoding, buf_text(&f->contents));
+    check_reading(MAP_OF(&mem, {"path", value_string(name)}, {"encoding", value_string(encoding)}),
+                  f);
+}
+
+static void save_records(const char *name, const value *records, size_t count)
+{
+    const file_format *format = format_find(VALUE_NIL, name);
+    encoder writer = {.mem = &mem};
+    assert_ok(format->open_encoder(&writer, &err), &err);
+    buf rows = buf_make(LIMIT_DOCUMENT_BYTES);
+    for (size_t i = 0; i < count; i++)
+        assert_ok(writer.encode(&writer, &mem, records[i], &rows, &err), &err);
+    byte_reader *in = bytes_from_text(buf_take(&rows, &mem));
+    byte_writer *out = NULL;
+    assert_ok(bytes_to_file(path_join(&mem, folder, name), &out, &err), &err);
+    assert_ok(bytes_finish(out, writer.assemble(&writer, in, out, &err), &err), &err);
+    bytes_close(in);
+}
+
+static void a_folder_of_workbooks_and_xml_resumes(void **state)
+{
+    static const char *const NAMES[] = {"many/1.xlsx", "many/2.xml", "many/3.csv", "many/4.xml"};
+    static const uint64_t HEADERS_SO_FAR[] = {1, 1, 2, 2};
+    const size_t each = RECORDS / COUNT_OF(NAMES);
+    fixture *f = arena_new(&mem, fixture);
+    for (size_t i = 0; i < RECORDS; i++) {
+        f->records[i] = MAP_OF(&mem, {"id", value_string(string_format(&mem, "%060zu", i))});
+        f->positions[i] = i + 1 + HEADERS_SO_FAR[i / each];
+    }
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        save_records(NAMES[i], f->records + i * each, each);
+    check_reading(MAP_OF(&mem, {"path", value_string("many")}), f);
 }
 
 static void csv_resumes(void **state)
@@ -182,6 +217,7 @@ int main(void)
         cmocka_unit_test(compressed_utf16_resumes),
         cmocka_unit_test(json_lines_resume),
         cmocka_unit_test(json_array_resumes),
+        cmocka_unit_test(a_folder_of_workbooks_and_xml_resumes),
         cmocka_unit_test(formulas_are_told_from_data),
     };
     if (!mkdtemp(folder))
