@@ -39,6 +39,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libcrypto
   libcurl
   libmariadb
+  libmicrohttpd>=0.9.74
   libpcre2-8
   libpq
   libsodium

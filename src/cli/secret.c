@@ -1,14 +1,11 @@
 /* secret.c: `galley secret set`, `list` and `remove`. No command ever shows a secret. */
 #include <ctype.h>
-#include <termios.h>
-#include <unistd.h>
 
 #include "base/limits.h"
 #include "cli/command.h"
+#include "cli/prompt.h"
 #include "cli/table.h"
 #include "value/map.h"
-
-#define SECRET_BYTES_MAX (64 * KIB)
 
 /* Only an explicit --env narrows a secret; GALLEY_ENV would do so unnoticed. */
 static const char *scope_of(const invocation *call)
@@ -28,42 +25,11 @@ static status check_name(const char *name, error *err)
     return STATUS_OK;
 }
 
-/* Ctrl-C is read as a key, since dying of it would leave the terminal without echo. */
-static status read_hidden(const char *name, buf *secret, error *err)
-{
-    struct termios usual;
-    if (tcgetattr(STDIN_FILENO, &usual) != 0)
-        return error_system(err, "cannot hide what is typed");
-    struct termios hidden = usual;
-    hidden.c_lflag &= ~(tcflag_t)(ECHO | ISIG);
-    hidden.c_cc[VEOL] = usual.c_cc[VINTR];
-    tcsetattr(STDIN_FILENO, TCSANOW, &hidden);
-    print(stderr, "Value of %s (hidden): ", name);
-    int key = getchar();
-    for (; key != EOF && key != '\n' && key != usual.c_cc[VINTR]; key = getchar())
-        buf_add_byte(secret, (char)key);
-    tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
-    print(stderr, "\n");
-    return key == usual.c_cc[VINTR] ? error_set(err, STATUS_CANCELLED, "nothing was stored")
-                                    : STATUS_OK;
-}
-
 static status read_secret(invocation *call, const char *name, text *out, error *err)
 {
-    buf typed = buf_make(SECRET_BYTES_MAX);
-    status outcome = STATUS_OK;
-    if (is_terminal(stdin))
-        outcome = read_hidden(name, &typed, err);
-    else
-        for (int byte = getchar(); byte != EOF && !buf_failed(&typed); byte = getchar())
-            buf_add_byte(&typed, (char)byte);
-    bool too_long = buf_failed(&typed);
-    text secret = buf_take(&typed, call->mem);
-    TRY(outcome);
-    secret.len -= text_ends_with(secret, TEXT("\r\n")) ? 2 : text_ends_with(secret, TEXT("\n"));
-    if (too_long)
-        return error_set(err, STATUS_TOO_LARGE, "a secret may have up to %zu bytes",
-                         SECRET_BYTES_MAX);
+    text secret;
+    TRY(prompt_hidden(call->mem, string_format(call->mem, "Value of %s (hidden): ", name), &secret,
+                      err));
     if (secret.len == 0)
         return error_set(err, STATUS_INVALID, "the value is empty; type it, or pipe it in");
     if (text_utf8_prefix(secret) < secret.len)

@@ -51,7 +51,7 @@ const action_spec *connector_action(const connector_spec *connector, text name)
 
 bool action_can_step(const action_spec *spec)
 {
-    return spec->compute || spec->encode || spec->run;
+    return !spec->hook && (spec->compute || spec->encode || spec->run);
 }
 
 bool action_can_trigger(const action_spec *spec)

@@ -14,6 +14,7 @@
 
 typedef struct action_spec action_spec;
 typedef struct connector_spec connector_spec;
+typedef struct hook_spec hook_spec;
 
 struct connection {
     const char *name; /* Empty for the one that files and plain URLs get. */
@@ -189,6 +190,8 @@ struct action_spec {
     bool polls;       /* Its last cursor later gives what is new since, so it can be a trigger. */
     bool caches;      /* It honours context.cache_us itself, so the engine keeps nothing. */
     bool reads_files; /* Files that the job has written so far are published first. */
+
+    const hook_spec *hook; /* For a trigger whose events are posted to the hub; see hook.h. */
 };
 
 /* Says how one part of `galley connection test` went. `problem` is NULL if it went well. */

@@ -9,17 +9,16 @@
 #include "connector/reltio/reltio.h"
 #include "connector/salesforce/salesforce.h"
 #include "connector/validate/validate.h"
+#include "connector/webhook/webhook.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,       &HUBSPOT_CONNECTOR,
-        &JSON_CONNECTOR,       &CSV_CONNECTOR,
-        &XML_CONNECTOR,        &RELTIO_CONNECTOR,
-        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR,
-        &POSTGRES_CONNECTOR,   &MYSQL_CONNECTOR,
-        &VALIDATE_CONNECTOR,   NULL,
+        &EVENTS_CONNECTOR,   &FILE_CONNECTOR,     &HTTP_CONNECTOR,
+        &HUBSPOT_CONNECTOR,  &JSON_CONNECTOR,     &CSV_CONNECTOR,
+        &XML_CONNECTOR,      &RELTIO_CONNECTOR,   &SALESFORCE_CONNECTOR,
+        &SQLITE_CONNECTOR,   &POSTGRES_CONNECTOR, &MYSQL_CONNECTOR,
+        &VALIDATE_CONNECTOR, &WEBHOOK_CONNECTOR,  NULL,
     };
     return ALL;
 }

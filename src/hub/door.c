@@ -2,6 +2,7 @@
  * next, so a flood costs few syncs and a lone event waits for none but its own. */
 #include <semaphore.h>
 
+#include "connector/hook.h"
 #include "format/json.h"
 #include "hub/state.h"
 #include "value/map.h"
@@ -25,6 +26,9 @@ static status describe_event(const recipe *loaded, const formula_env *env, new_e
     if (!*admitted)
         return STATUS_OK;
     TRY(evaluate_key(options->key, env, &event->key, err));
+    const hook_spec *hook = loaded->trigger.spec->hook;
+    if (hook && hook->identify && !loaded->serving.dedupe)
+        event->dedupe = hook->identify(env->mem, event->payload);
     TRY(evaluate_key(loaded->serving.dedupe, env, &event->dedupe, err));
     if (loaded->serving.version && event->key.len)
         TRY(formula_eval(loaded->serving.version, env, &event->version, err));

@@ -94,9 +94,34 @@ static bool has_relative_url(const mention *m)
     return written.ptr[0] != '$' && (scheme == TEXT_ABSENT || strcspn(written.ptr, "/?") < scheme);
 }
 
+/* A webhook goes without a connection only if it says so. Otherwise `*plain` becomes NULL. */
+static status check_public(loader *l, const mention *m, const connector_spec **plain, error *err)
+{
+    const yaml_node *flag = yaml_get(m->given, "public");
+    if (flag && text_is(flag->scalar, "true")) {
+        if (!m->connection)
+            return STATUS_OK;
+        return yaml_error(err, flag->place,
+                          "`public: true` lets anyone in, and a `connection:` only those with its "
+                          "token or signature; keep one of them");
+    }
+    for (size_t i = 0; i < workspace_connection_count(l->space); i++)
+        if (workspace_connection_at(l->space, i)->connector == *plain) {
+            *plain = NULL;
+            return STATUS_OK;
+        }
+    return yaml_error(err, m->key->place,
+                      "anyone could post to this webhook; add a connection with `connector: %s` "
+                      "and a `token` or `secret` to galley.yaml, or write `public: true`",
+                      (*plain)->name);
+}
+
 static status choose_connection(loader *l, const mention *m, action_use *out, error *err)
 {
     const connector_spec *plain = workspace_plain_connector(l->space, m->prefix);
+    const action_spec *plain_action = plain ? connector_action(plain, m->action) : NULL;
+    if (plain_action && plain_action->hook && m->as_trigger)
+        TRY(check_public(l, m, &plain, err));
     if (plain && !m->connection && !(plain->settings && has_relative_url(m))) {
         out->connector = plain;
         out->connection = "";

@@ -16,6 +16,7 @@ static const char *const *const MIGRATIONS[] = {
     RECORDS_SCHEMA,  /* 5 */
     VAULT_SCHEMA,    /* 6 */
     INBOX_SCHEMA,    /* 7 */
+    ACCOUNTS_SCHEMA, /* 8 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)

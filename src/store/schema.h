@@ -11,3 +11,4 @@ extern const char *const PROGRESS_SCHEMA[];
 extern const char *const RECORDS_SCHEMA[];
 extern const char *const VAULT_SCHEMA[];
 extern const char *const INBOX_SCHEMA[];
+extern const char *const ACCOUNTS_SCHEMA[];

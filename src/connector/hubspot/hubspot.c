@@ -86,7 +86,10 @@ static status connect_account(context *ctx, void **state, error *err)
 static const field_spec SETTINGS[] = {
     {.name = "token", .type = FIELD_TEXT, .secret = true, .help = "A private app's access token."},
     {.name = "client_id", .type = FIELD_TEXT, .help = "An OAuth app's id, in place of `token`."},
-    {.name = "client_secret", .type = FIELD_TEXT, .secret = true, .help = "That app's secret."},
+    {.name = "client_secret",
+     .type = FIELD_TEXT,
+     .secret = true,
+     .help = "That app's secret. Any app's webhooks are signed with its own."},
     {.name = "refresh_token",
      .type = FIELD_TEXT,
      .secret = true,
@@ -103,19 +106,13 @@ static const field_spec SETTINGS[] = {
 };
 
 static const action_spec *const ACTIONS[] = {
-    &HUBSPOT_GET,
-    &HUBSPOT_SEARCH,
-    &HUBSPOT_LIST,
-    &HUBSPOT_CHANGES,
-    &HUBSPOT_CREATE,
-    &HUBSPOT_UPDATE,
-    &HUBSPOT_UPSERT,
-    &HUBSPOT_DELETE,
-    &HUBSPOT_ASSOCIATE,
-    &HUBSPOT_DISSOCIATE,
-    &HUBSPOT_ASSOCIATIONS,
-    &web_request_action,
-    NULL,
+    &HUBSPOT_GET,        &HUBSPOT_SEARCH,
+    &HUBSPOT_LIST,       &HUBSPOT_CHANGES,
+    &HUBSPOT_WEBHOOK,    &HUBSPOT_CREATE,
+    &HUBSPOT_UPDATE,     &HUBSPOT_UPSERT,
+    &HUBSPOT_DELETE,     &HUBSPOT_ASSOCIATE,
+    &HUBSPOT_DISSOCIATE, &HUBSPOT_ASSOCIATIONS,
+    &web_request_action, NULL,
 };
 
 const connector_spec HUBSPOT_CONNECTOR = {

@@ -6,7 +6,7 @@
 
 extern const action_spec SF_GET, SF_SEARCH, SF_QUERY, SF_DESCRIBE;
 extern const action_spec SF_CREATE, SF_UPDATE, SF_UPSERT, SF_DELETE, SF_MERGE;
-extern const action_spec SF_CHANGES, SF_DELETIONS;
+extern const action_spec SF_CHANGES, SF_DELETIONS, SF_OUTBOUND_MESSAGES;
 extern const action_spec SF_UPLOAD_DATASET;
 
 extern const char *const SF_API_CHOICES[];

@@ -5,6 +5,8 @@
  * that have later stamps, so each poll starts an overlap before the highest stamp seen, and the
  * cursor remembers what it has given within that overlap. All times come from Salesforce's data.
  */
+#include "connector/salesforce/changes.h"
+
 #include "base/encoding.h"
 #include "connector/salesforce/actions.h"
 #include "connector/salesforce/pager.h"
@@ -272,7 +274,7 @@ static status open_stream(context *ctx, value state, value cursor, source **out,
     return STATUS_OK;
 }
 
-static status run_poll(context *ctx, batch *work, error *err)
+status sf_changes_run(context *ctx, batch *work, error *err)
 {
     value of_deleted = value_bool(work->target->action == &SF_DELETIONS);
     value state = map_with(ctx->mem, work->target->inputs, TEXT("of_deleted"), of_deleted);
@@ -281,25 +283,12 @@ static status run_poll(context *ctx, batch *work, error *err)
     return STATUS_OK;
 }
 
-#define POLL_INPUTS                                                                                \
-    {.name = "where",                                                                              \
-     .is_code = true,                                                                              \
-     .type = FIELD_TEXT,                                                                           \
-     .batch_wide = true,                                                                           \
-     .help = "A SOQL condition, with `:name` wherever a value goes."},                             \
-        {.name = "params",                                                                         \
-         .type = FIELD_MAP,                                                                        \
-         .batch_wide = true,                                                                       \
-         .help = "The values for those names."},                                                   \
-        {.name = "since",                                                                          \
-         .type = FIELD_ANY,                                                                        \
-         .batch_wide = true,                                                                       \
-         .default_json = "\"now\"",                                                                \
-         .help = "Where the first poll starts: `now`, `beginning` or a time."},                    \
-    {                                                                                              \
-        .name = "overlap", .type = FIELD_DURATION, .batch_wide = true, .default_json = "\"10m\"",  \
-        .help = "How far each poll looks back for records that were committed late."               \
-    }
+status sf_changes_read(context *ctx, value inputs, value ids, value *out, error *err)
+{
+    poll p;
+    TRY(plan_poll(ctx, inputs, &p, err));
+    return sf_retrieve(ctx, text_of(p.object->name), ids, p.fields, out, err);
+}
 
 const action_spec SF_CHANGES = {
     .name = "changes",
@@ -308,10 +297,10 @@ const action_spec SF_CHANGES = {
     .example =
         "- id: changed\n"
         "  salesforce.changes: { object: Account, fields: [Name, Phone], since: 2026-03-01 }\n",
-    .inputs = (const field_spec[]){SF_OBJECT_INPUT, SF_FIELDS_INPUT, POLL_INPUTS, {0}},
+    .inputs = (const field_spec[]){SF_OBJECT_INPUT, SF_FIELDS_INPUT, SF_POLL_INPUTS, {0}},
     .safety = SAFETY_READ,
     .open = web_open,
-    .run = run_poll,
+    .run = sf_changes_run,
     .open_stream = open_stream,
     .polls = true,
 };
@@ -330,12 +319,12 @@ const action_spec SF_DELETIONS = {
              .batch_wide = true,
              .help = "The fields to read. If left out: Id, the external ids, and MasterRecordId, "
                      "which names the survivor of a merge."},
-            POLL_INPUTS,
+            SF_POLL_INPUTS,
             {0},
         },
     .safety = SAFETY_READ,
     .open = web_open,
-    .run = run_poll,
+    .run = sf_changes_run,
     .open_stream = open_stream,
     .polls = true,
 };

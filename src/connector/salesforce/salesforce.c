@@ -84,6 +84,11 @@ static const field_spec SETTINGS[] = {
      .type = FIELD_INTEGER,
      .default_json = "100",
      .help = "Pause once the org has used this share of its daily API calls."},
+    {.name = "org_id", .type = FIELD_TEXT, .help = "The org whose outbound messages are taken."},
+    {.name = "webhook_token",
+     .type = FIELD_TEXT,
+     .secret = true,
+     .help = "A random text of 20 characters or more, which their endpoint URL gives as ?token=."},
     WEB_SETTINGS,
     {0},
 };
@@ -96,10 +101,10 @@ const connector_spec SALESFORCE_CONNECTOR = {
                "client_id: =env(\"SF_CLIENT_ID\")\n"
                "client_secret: =secret(\"sf_client_secret\")\n",
     .settings = SETTINGS,
-    .actions =
-        (const action_spec *const[]){&SF_GET, &SF_SEARCH, &SF_QUERY, &SF_CREATE, &SF_UPDATE,
-                                     &SF_UPSERT, &SF_DELETE, &SF_MERGE, &SF_DESCRIBE, &SF_CHANGES,
-                                     &SF_DELETIONS, &SF_UPLOAD_DATASET, &web_request_action, NULL},
+    .actions = (const action_spec *const[]){&SF_GET, &SF_SEARCH, &SF_QUERY, &SF_CREATE, &SF_UPDATE,
+                                            &SF_UPSERT, &SF_DELETE, &SF_MERGE, &SF_DESCRIBE,
+                                            &SF_CHANGES, &SF_DELETIONS, &SF_OUTBOUND_MESSAGES,
+                                            &SF_UPLOAD_DATASET, &web_request_action, NULL},
     .connect = sf_connect,
     .disconnect = sf_disconnect,
     .test = sf_test,

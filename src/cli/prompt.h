@@ -1,0 +1,8 @@
+/* prompt.h: asks for what must not be seen. */
+#pragma once
+
+#include "base/text.h"
+
+/* A line typed without echo or, if standard input is no terminal, all of it but its last line
+ * break. */
+status prompt_hidden(arena *mem, const char *question, text *out, error *err);

@@ -1,0 +1,36 @@
+/* hook.h: a trigger whose events are posted to the hub, at /hooks/<recipe name>.
+ *
+ * The server does the HTTP and the storing. A hook says who may post, and what the events are.
+ */
+#pragma once
+
+#include "connector/connector.h"
+
+typedef struct hook_request {
+    value inputs;         /* The trigger's. */
+    value headers, query; /* Maps; headers are by lower-case name. */
+    text raw_query;       /* As it was sent, with its "?"; or empty. */
+    text body;
+} hook_request;
+
+struct hook_spec {
+    /* STATUS_INVALID if the sender is not the one expected. The sender is told the reason. It may
+     * take credentials out of the request. */
+    status (*verify)(context *ctx, hook_request *request, error *err);
+
+    /* Gives a list of events. STATUS_INVALID or STATUS_TOO_LARGE if the request is at fault. After
+     * any other failure the sender is asked to try again. Allocate in ctx->mem. */
+    status (*read)(context *ctx, const hook_request *request, value *out, error *err);
+    bool calls_out; /* Then `read` gets a thread on which it may wait. */
+
+    /* Optional: what makes a later event a repeat, where the recipe has no `dedupe:`. */
+    text (*identify)(arena *mem, value event);
+
+    const char *receipt, *receipt_type; /* If the sender insists on an answer of its own. */
+};
+
+/* Compares in a time that says nothing about where they differ. An empty secret matches nothing. */
+bool hook_secret_matches(text given, text secret);
+
+/* For `identify`: a digest of a map's entries, in any order, but for those named in `ignored`. */
+text hook_fingerprint(arena *mem, value event, const char *const *ignored);

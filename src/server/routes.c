@@ -1,0 +1,16 @@
+/* routes.c: the route table, in the order that the OpenAPI document lists it. */
+#include "server/route.h"
+
+extern const route JOB_ROUTES[], RECIPE_ROUTES[], EVENT_ROUTES[];
+extern const route SESSION_ROUTES[], ACCOUNT_ROUTES[], SETUP_ROUTES[], STATUS_ROUTES[];
+
+const route *const ROUTES[] = {
+    JOB_ROUTES,     /* api_jobs.c */
+    RECIPE_ROUTES,  /* api_recipes.c */
+    EVENT_ROUTES,   /* api_events.c */
+    SESSION_ROUTES, /* api_session.c */
+    ACCOUNT_ROUTES, /* api_accounts.c */
+    SETUP_ROUTES,   /* api_setup.c */
+    STATUS_ROUTES,  /* api_status.c */
+    NULL,
+};
