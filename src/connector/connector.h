@@ -181,15 +181,19 @@ struct action_spec {
     status (*run)(context *ctx, batch *work, error *err);
     status (*confirm)(context *ctx, batch *work, error *err);
 
+    /* Optional and pure: the time before which the engine will not give this item to `run`. */
+    status (*due)(arena *mem, value inputs, int64_t now_us, int64_t *out_us, error *err);
+
     /* Optional and pure. Any input may be unknown. */
     void (*preview)(value batch_wide, value inputs, action_preview *out);
 
     /* Opens a stream that `run` made with context_stream, after `cursor` or from the start (null).
      * It may be another process that asks. Copy what the source keeps: ctx->mem is short-lived. */
     status (*open_stream)(context *ctx, value state, value cursor, source **out, error *err);
-    bool polls;       /* Its last cursor later gives what is new since, so it can be a trigger. */
-    bool caches;      /* It honours context.cache_us itself, so the engine keeps nothing. */
-    bool reads_files; /* Files that the job has written so far are published first. */
+    bool polls;  /* Its last cursor later gives what is new since, so it can be a trigger. */
+    bool caches; /* It honours context.cache_us itself, so the engine keeps nothing. */
+    int64_t poll_interval_us; /* Unless the recipe says `every:`. 0 for a minute. */
+    bool reads_files;         /* Files that the job has written so far are published first. */
 
     const hook_spec *hook; /* For a trigger whose events are posted to the hub; see hook.h. */
 };

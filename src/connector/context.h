@@ -9,6 +9,25 @@ typedef struct connection connection;
 typedef struct context context;
 typedef struct source source;
 
+/* Something for Galley's own store. One whose `once` has been seen before is left out. */
+typedef struct parcel {
+    value payload;
+    text once;
+} parcel;
+
+typedef struct topic_page {
+    const value *messages;
+    size_t count;
+    int64_t last;   /* The number of the last of them; with none, `newest`. */
+    int64_t newest; /* In the whole topic; 0 if it is empty. */
+} topic_page;
+
+struct services;
+
+/* All or none are stored, and durable on return. */
+typedef status (*services_post)(struct services *self, context *ctx, const char *to,
+                                const parcel *all, size_t count, error *err);
+
 /* The workspace's side of a context; any thread may call it. */
 typedef struct services {
     const char *workspace; /* Absolute. Relative paths start here. */
@@ -30,6 +49,11 @@ typedef struct services {
 
     status (*find_connection)(struct services *self, text prefix, text name, connection **out,
                               error *err);
+
+    services_post queue_runs; /* Of the recipe `to`, for the hub; each payload is a run's inputs. */
+    services_post publish;    /* To the topic `to`. */
+    status (*read_topic)(struct services *self, context *ctx, const char *topic, int64_t after,
+                         topic_page *out, error *err);
 } services;
 
 /* The job's side; see the context_ functions below. */

@@ -3,6 +3,7 @@
 #include "connector/db/db.h"
 #include "connector/events/events.h"
 #include "connector/file/file.h"
+#include "connector/flow/flow.h"
 #include "connector/http/http.h"
 #include "connector/hubspot/hubspot.h"
 #include "connector/json/json.h"
@@ -14,11 +15,25 @@
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,   &FILE_CONNECTOR,     &HTTP_CONNECTOR,
-        &HUBSPOT_CONNECTOR,  &JSON_CONNECTOR,     &CSV_CONNECTOR,
-        &XML_CONNECTOR,      &RELTIO_CONNECTOR,   &SALESFORCE_CONNECTOR,
-        &SQLITE_CONNECTOR,   &POSTGRES_CONNECTOR, &MYSQL_CONNECTOR,
-        &VALIDATE_CONNECTOR, &WEBHOOK_CONNECTOR,  NULL,
+        &EVENTS_CONNECTOR,
+        &FILE_CONNECTOR,
+        &HTTP_CONNECTOR,
+        &HUBSPOT_CONNECTOR,
+        &JSON_CONNECTOR,
+        &CSV_CONNECTOR,
+        &XML_CONNECTOR,
+        &RELTIO_CONNECTOR,
+        &SALESFORCE_CONNECTOR,
+        &SQLITE_CONNECTOR,
+        &POSTGRES_CONNECTOR,
+        &MYSQL_CONNECTOR,
+        &VALIDATE_CONNECTOR,
+        &WEBHOOK_CONNECTOR,
+        &CALL_CONNECTOR,
+        &SCHEDULE_CONNECTOR,
+        &TOPIC_CONNECTOR,
+        &WAIT_CONNECTOR,
+        NULL,
     };
     return ALL;
 }

@@ -132,6 +132,9 @@ static status make_request(lane *l, const step *s, text path, request **out)
                       .payload = item.payload,
                       .size_bytes = item.size_bytes,
                       .path = path};
+    if (s->action.spec->due)
+        TRY(s->action.spec->due(&c->mem, item.inputs, c->host.now_us(&c->host), &(*out)->due_us,
+                                &c->err));
     return STATUS_OK;
 }
 

@@ -98,10 +98,15 @@ static bool has_full_batch(const outlet *o)
     return o->queued >= t->bulk_records_max || o->queued_bytes >= t->bulk_bytes_max;
 }
 
+static bool has_sendable(const outlet *o)
+{
+    return o->first && !o->target.action->due;
+}
+
 static bool has_room(const job *j, const outlet *o)
 {
     /* One thread stays free for checkpoints, which keep the lease. */
-    return o->first && o->on_wire < o->target.concurrency &&
+    return has_sendable(o) && o->on_wire < o->target.concurrency &&
            j->batches_on_wire < IO_THREADS_MAX - 2;
 }
 
@@ -134,7 +139,8 @@ bool dispatch_partial(job *j)
     const outlets *all = &j->outlets;
     const step *earliest = NULL;
     for (size_t i = 0; i < all->busy_count; i++)
-        if (all->busy[i]->first && (!earliest || all->busy[i]->step->index < earliest->index))
+        if (has_sendable(all->busy[i]) &&
+            (!earliest || all->busy[i]->step->index < earliest->index))
             earliest = all->busy[i]->step;
     for (size_t i = 0; i < all->busy_count; i++) {
         outlet *o = all->busy[i];
@@ -145,6 +151,26 @@ bool dispatch_partial(job *j)
         send_one(j, o);
     }
     return earliest != NULL;
+}
+
+void dispatch_due(job *j, outlet *o, int64_t now_us)
+{
+    lane **lanes = heap_zeroed((o->queued + 1) * sizeof(lane *));
+    size_t count = 0;
+    for (size_t left = o->queued; left > 0; left--) {
+        lane *l = dequeue(o);
+        if (l->state != LANE_CANCELLED && l->request->due_us <= now_us) {
+            lanes[count++] = l;
+            continue;
+        }
+        l->chunk->cleared_count--;
+        if (l->state != LANE_CANCELLED)
+            dispatch_enqueue(j, l);
+    }
+    if (count > 0)
+        shipment_send(j, o, lanes, count);
+    else
+        free(lanes);
 }
 
 size_t dispatch_appetite(const job *j)

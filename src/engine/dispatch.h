@@ -21,5 +21,8 @@ void dispatch_full(job *j);
  * of later steps. False if nothing is queued. */
 bool dispatch_partial(job *j);
 
+/* Sends the lanes at a `wait` that are due by `now_us`. Nothing else here sends them. */
+void dispatch_due(job *j, outlet *o, int64_t now_us);
+
 /* How many lanes at remote actions it takes to keep the busy outlets full. */
 size_t dispatch_appetite(const job *j);

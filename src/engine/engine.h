@@ -39,6 +39,7 @@ typedef struct job_host {
     job_observer *observer; /* May be NULL. */
     batch_gate *gate;       /* May be NULL. */
     const cancel *stop;     /* Pauses the job once the batches on the wire are back. */
+    bool pauses_to_wait;    /* At a long `wait`, the job pauses; see job_result.wake_us. */
 } job_host;
 
 typedef struct run_options {
@@ -66,7 +67,8 @@ typedef struct job_result {
     job_id id;
     job_status status;
     char message[ERROR_MESSAGE_BYTES];
-    cost cost; /* Of this attempt alone. */
+    cost cost;       /* Of this attempt alone. */
+    int64_t wake_us; /* If not 0, nothing is wrong: it has paused to wait until then. */
 } job_result;
 
 /* These fail only if nothing ran. However the job itself ends, that is in `out`. */

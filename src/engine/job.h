@@ -55,6 +55,7 @@ struct job {
     bool any_success, any_unresolved, keeps_resume_data, keeps_journal;
     bool has_unread_feed; /* A source broke off. */
     size_t fresh_failures, doubts_in_a_row;
+    int64_t rests_until_us, wake_us; /* What has been announced; what it has paused for. */
     job_progress progress;
 
     /* Any thread may use what follows. */

@@ -95,6 +95,7 @@ typedef struct request {
     size_t size_bytes;
     write_key key;
     memo_entry *sent_before; /* An earlier attempt left this write on the wire. */
+    int64_t due_us;          /* At a `wait`. */
 } request;
 
 typedef struct record {

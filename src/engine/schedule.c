@@ -7,6 +7,7 @@
 #include "engine/dispatch.h"
 #include "engine/feed.h"
 #include "engine/job.h"
+#include "engine/rest.h"
 #include "engine/sweep.h"
 
 #define PROGRESS_INTERVAL_US (100 * MILLISECOND_US)
@@ -46,6 +47,8 @@ static bool advance(job *j)
         return false;
     if (dispatch_partial(j))
         return !is_idle(j);
+    if (rest_advance(j))
+        return true;
     /* The first lane never has to wait for another, so one more sweep must move it. */
     sweep_and_send(j);
     assert(j->feed != before || j->unswept > 0 || j->outlets.busy_count > 0 ||

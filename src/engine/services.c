@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "store/inbox.h"
+#include "store/topics.h"
 
 #define LOCK_PAUSE_US (10 * MILLISECOND_US)
 
@@ -149,6 +151,39 @@ static status find_connection(services *base, text prefix, text name, connection
     return workspace_connection(((workspace_services *)base)->workspace, prefix, name, out, err);
 }
 
+static const char *environment_of(const services *base)
+{
+    return ((const workspace_services *)base)->workspace->environment;
+}
+
+static status queue_runs(services *base, context *ctx, const char *to, const parcel *all,
+                         size_t count, error *err)
+{
+    store *db = NULL;
+    TRY(services_store((workspace_services *)base, &db, err));
+    inbox_arrival runs = {
+        .recipe = to, .events = arena_array(ctx->mem, new_event, count), .count = count};
+    for (size_t i = 0; i < count; i++)
+        runs.events[i] = (new_event){.payload = all[i].payload, .dedupe = all[i].once};
+    return store_inbox_append(db, environment_of(base), &runs, 1, err);
+}
+
+static status publish(services *base, context *ctx, const char *to, const parcel *all, size_t count,
+                      error *err)
+{
+    store *db = NULL;
+    TRY(services_store((workspace_services *)base, &db, err));
+    return store_topic_publish(db, environment_of(base), to, all, count, err);
+}
+
+static status read_topic(services *base, context *ctx, const char *topic, int64_t after,
+                         topic_page *out, error *err)
+{
+    store *db = NULL;
+    TRY(services_store_to_read((workspace_services *)base, &db, err));
+    return store_topic_read(db, ctx->mem, environment_of(base), topic, after, out, err);
+}
+
 status services_open(const char *start, const char *environment, workspace_services **out,
                      error *err)
 {
@@ -168,7 +203,10 @@ status services_open(const char *start, const char *environment, workspace_servi
                  .remember = remember,
                  .exclusively = exclusively,
                  .report_quota = report_quota,
-                 .find_connection = find_connection},
+                 .find_connection = find_connection,
+                 .queue_runs = queue_runs,
+                 .publish = publish,
+                 .read_topic = read_topic},
         .workspace = space,
     };
     *out = &state->public;

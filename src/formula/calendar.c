@@ -197,6 +197,19 @@ status zone_error(text zone, error *err)
         TEXT_ARGS(text_clip(zone, ZONE_NAME_BYTES)));
 }
 
+status time_instant(arena *mem, value given, text zone, int64_t *out_us, error *err)
+{
+    if (given.kind == VALUE_TEXT)
+        TRY(time_read(mem, value_as_text(given), (time_reading){.zone = zone}, &given, err));
+    if (given.kind != VALUE_TIME)
+        return error_set(err, STATUS_INVALID, "%s is not a time; write one like 2026-03-01 09:00",
+                         value_kind_name(given));
+    if (time_is_date(given) && !zone_time_of(zone, civil_of(given), &given))
+        return zone_error(zone, err);
+    *out_us = given.time_us;
+    return STATUS_OK;
+}
+
 value fail_for_zone(run *r, const node *at, text zone)
 {
     zone_error(zone, r->err);

@@ -72,5 +72,8 @@ typedef struct time_reading {
     text locale; /* For the order of day and month, and the names of months. May be empty. */
 } time_reading;
 
+/* A time, a date or a text of either, as an instant. `zone` is for those that name none. */
+status time_instant(arena *mem, value given, text zone, int64_t *out_us, error *err);
+
 /* A text with no time of day gives a date. */
 status time_read(arena *mem, text written, time_reading how, value *out, error *err);

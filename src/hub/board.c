@@ -26,7 +26,7 @@ static value recipe_json(hub *h, arena *mem, const served *s)
     int64_t running = 0;
     for (const runner *r = h->runners; r; r = r->next) {
         running += r->line == s->line && is_running(r);
-        if (r->line == s->line && !is_running(r) && r->status == JOB_PAUSED)
+        if (r->line == s->line && !is_running(r) && r->status == JOB_PAUSED && !r->wake_us)
             reason = r->message;
     }
     error held;

@@ -94,6 +94,7 @@ static void launch(hub *h, runner *r, bool runs)
 {
     r->is_active = true;
     r->runs = runs;
+    r->ended_wake_us = 0;
     r->edition = hub_edition(h);
     r->served = edition_find(r->edition, text_of(r->line->name));
     int64_t timeout_us = r->served ? r->served->recipe->serving.timeout_us : 0;
@@ -124,7 +125,7 @@ static void set_status(runner *r, job_status state, const char *message)
 static status look_at_jobs(hub *h, arena *mem, error *err)
 {
     for (runner *r = h->runners; r; r = r->next) {
-        if (r->is_active || !r->job)
+        if (r->is_active || !r->job || r->wake_us)
             continue;
         job_row job;
         TRY(store_job_get(h->store, mem, r->job, &job, err));
@@ -167,7 +168,9 @@ static void finish(hub *h, runner *r)
     r->attempts = r->ended_attempts;
     r->backoff_us = r->backoff_us ? r->backoff_us * 2 : BACKOFF_FIRST_US;
     r->backoff_us = r->backoff_us < BACKOFF_MAX_US ? r->backoff_us : BACKOFF_MAX_US;
-    r->resume_us = clock_now_us() + r->backoff_us;
+    r->wake_us = r->status == JOB_PAUSED ? r->ended_wake_us : 0;
+    r->resume_us = r->wake_us ? r->wake_us : clock_now_us() + r->backoff_us;
+    r->backoff_us = r->wake_us ? 0 : r->backoff_us;
 
     r->is_active = false;
     h->active_count--;
@@ -217,7 +220,7 @@ static bool open_lines(hub *h, const group *g)
     for (const runner *r = h->runners; r; r = r->next) {
         bool is_running = r->is_active || r->status == JOB_RUNNING;
         r->line->running_count += is_running;
-        r->line->paused_count += !is_running && r->status == JOB_PAUSED;
+        r->line->paused_count += !is_running && r->status == JOB_PAUSED && !r->wake_us;
         running_count += is_running && r->line->group && strcmp(r->line->group, g->name) == 0;
     }
     bool any = false;

@@ -35,6 +35,16 @@ static status describe_event(const recipe *loaded, const formula_env *env, new_e
     return STATUS_OK;
 }
 
+status hub_has_room(const served *s, error *err)
+{
+    size_t backlog_max = s->recipe->serving.backlog_max;
+    if (s->line->pending_count + s->line->arriving_count < backlog_max)
+        return STATUS_OK;
+    return error_set(err, STATUS_TOO_LARGE,
+                     "%s has %zu events waiting, which is its `max_backlog`; try again later",
+                     s->recipe->name, backlog_max);
+}
+
 static status prepare(delivery *d, error *err)
 {
     const recipe *loaded = d->to->recipe;
@@ -65,14 +75,7 @@ static status prepare(delivery *d, error *err)
             d->arrival.events[d->arrival.count++] = event;
     }
     d->rejected = d->count - d->arrival.count;
-
-    const line *of = d->to->line;
-    if (d->arrival.count > 0 &&
-        of->pending_count + of->arriving_count >= loaded->serving.backlog_max)
-        return error_set(err, STATUS_TOO_LARGE,
-                         "%s has %zu events waiting, which is its `max_backlog`; try again later",
-                         loaded->name, loaded->serving.backlog_max);
-    return STATUS_OK;
+    return d->arrival.count > 0 ? hub_has_room(d->to, err) : STATUS_OK;
 }
 
 void hub_deliver(hub *h, delivery *d)

@@ -17,6 +17,12 @@ edition *hub_edition(hub *h)
     return e;
 }
 
+edition *edition_hold(edition *e)
+{
+    e->holders++;
+    return e;
+}
+
 void edition_release(edition *e)
 {
     if (!e || --e->holders > 0)

@@ -51,6 +51,7 @@ typedef struct served {
 } served;
 
 edition *hub_edition(hub *h);
+edition *edition_hold(edition *e); /* Once more; it must be held already. */
 void edition_release(edition *e);
 
 workspace_services *edition_services(const edition *e);
@@ -99,6 +100,9 @@ typedef struct delivery {
 
 void hub_deliver(hub *h, delivery *d);
 
+/* STATUS_TOO_LARGE if the recipe's backlog is full. */
+status hub_has_room(const served *s, error *err);
+
 /* The same, waiting until they are stored. It sets the callbacks itself. */
 status hub_deliver_now(hub *h, delivery *d, error *err);
 
@@ -126,9 +130,13 @@ status hub_pause(hub *h, job_id id, error *err);
 typedef struct hub_work {
     const char *recipe, *project, *group;
     priority priority;
-    job_id job;             /* 0 before it has been made. */
-    const char *connection; /* Of the batch about to go; NULL when a job is about to start. */
+    job_id job;                 /* 0 before it has been made. */
+    const char *connection;     /* Of the batch about to go; NULL when a job is about to start. */
+    const active_hours *active; /* The recipe's, or NULL. */
 } hub_work;
+
+hub_work work_of(const served *s, job_id job);
+bool duties_allow(hub *h, const hub_work *work, error *err);
 
 /* All callbacks are optional. `state` is what `start` made. */
 typedef struct hub_duty {

@@ -31,7 +31,8 @@ hub_work work_of(const served *s, job_id job)
                       loaded->serving.group.name,
                       loaded->serving.group.priority,
                       job,
-                      NULL};
+                      NULL,
+                      loaded->serving.active};
 }
 
 bool duties_allow(hub *h, const hub_work *work, error *err)
@@ -151,6 +152,17 @@ static status read_package(attempt *a, event_row **rows, size_t *count, error *e
     return STATUS_OK;
 }
 
+/* An edit has left a stored run with inputs that the recipe does not take. It stays in the inbox
+ * with the reason, and must not hold up the runs behind it. */
+static status set_run_aside(runner *r, int64_t sequence, error *err)
+{
+    const char *why = string_format(&r->mem, "it could not start: %s", err->message);
+    hub_log(r->hub, "error", r->line->name, 0, "event %" PRId64 ": %s", sequence, why);
+    TRY(store_inbox_close(r->hub->store, &sequence, 1, why, err));
+    r->events[0].line = NULL;
+    return STATUS_OK;
+}
+
 static status run_new(attempt *a, const job_host *host, job_result *result, error *err)
 {
     runner *r = a->runner;
@@ -169,8 +181,8 @@ static status run_new(attempt *a, const job_host *host, job_result *result, erro
         payloads[i] = rows[i].payload;
     if (loaded->has_events)
         options.events = value_list(payloads, count);
-    else
-        TRY(recipe_bind_inputs(&r->mem, loaded, payloads[0], &options.inputs, err));
+    else if (recipe_bind_inputs(&r->mem, loaded, payloads[0], &options.inputs, err) != STATUS_OK)
+        return set_run_aside(r, rows[0].sequence, err);
     return engine_run(host, loaded, &options, result, err);
 }
 
@@ -190,7 +202,9 @@ static void announce(attempt *a, const job_result *result)
 {
     hub *h = a->runner->hub;
     a->work.job = result->id;
-    if (result->status != JOB_SUCCEEDED)
+    if (result->wake_us)
+        hub_log(h, "info", a->work.recipe, result->id, "the job is %s", result->message);
+    else if (result->status != JOB_SUCCEEDED)
         hub_log(h, result->status == JOB_PAUSED ? "warning" : "error", a->work.recipe, result->id,
                 "the job is %s%s%s", job_status_name(result->status),
                 result->message[0] ? ": " : "", result->message);
@@ -213,12 +227,14 @@ static status run_attempt(attempt *a, error *err)
                      .services = &opened->base,
                      .observer = &a->observer,
                      .gate = &a->gate,
-                     .stop = &r->stop};
+                     .stop = &r->stop,
+                     .pauses_to_wait = true};
     job_result result = {0};
     TRY(r->job ? engine_retry(&host, r->job, &r->retry, &result, err)
                : run_new(a, &host, &result, err));
     if (result.status == JOB_PAUSED && r->timed_out)
         TRY(fail_for_time(r, &result, err));
+    r->ended_wake_us = result.wake_us;
     if (result.id)
         announce(a, &result);
     return STATUS_OK;

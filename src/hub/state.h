@@ -44,6 +44,7 @@ typedef struct runner {
     job_status status;
     int64_t attempts;
     int64_t resume_us, backoff_us;
+    int64_t wake_us; /* If not 0, it has paused at a `wait`, and holds no other job back. */
     bool held_by_hand;
     char message[ERROR_MESSAGE_BYTES];
 
@@ -56,7 +57,7 @@ typedef struct runner {
     retry_options retry;
     claimant claimant;
     job_status ended_as;
-    int64_t ended_attempts;
+    int64_t ended_attempts, ended_wake_us;
     const char *ended_message;
 } runner;
 
@@ -126,5 +127,3 @@ status dispatcher_look(hub *h, error *err); /* Brings the queue and the switches
 
 /* runner.c */
 void runner_run(errand *work);
-bool duties_allow(hub *h, const hub_work *work, error *err);
-hub_work work_of(const served *s, job_id job);

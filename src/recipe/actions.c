@@ -271,6 +271,20 @@ static status expect_inputs(loader *l, const mention *m, error *err)
         m->given, string_format(&l->scratch, "what follows `%s`", m->key->scalar.ptr), err);
 }
 
+/* `wait: 5m` stands for `wait: { for: 5m }`. */
+static const yaml_node *as_first_input(loader *l, const mention *m, const action_spec *spec)
+{
+    yaml_node *nodes = arena_array(l->mem, yaml_node, 2);
+    const yaml_node **pair = arena_array(l->mem, const yaml_node *, 2);
+    nodes[0] = *m->key;
+    nodes[0].scalar = text_of(spec->inputs[0].name);
+    pair[0] = &nodes[0];
+    pair[1] = m->given;
+    nodes[1] = (yaml_node){
+        .kind = YAML_MAP, .place = m->given->place, .keys = pair, .items = pair + 1, .count = 1};
+    return &nodes[1];
+}
+
 status action_load(loader *l, const yaml_node *map, const yaml_node *key, const char *const *beside,
                    bool as_trigger, action_use *out, error *err)
 {
@@ -282,8 +296,14 @@ status action_load(loader *l, const yaml_node *map, const yaml_node *key, const 
     m.connection = yaml_get(yaml_get(map, "connection") ? map : m.given, "connection");
     TRY(find_spec(l, &m, out, err));
     TRY(check_beside(l, map, &m, out->spec, err));
+    if (out->spec->due && m.given->kind != YAML_MAP)
+        m.given = as_first_input(l, &m, out->spec);
     TRY(expect_inputs(l, &m, err));
     TRY(compile_inputs(l, &m, out, err));
+    const value *fixed = out->spec->due ? formula_constant_value(out->inputs) : NULL;
+    if (fixed &&
+        out->spec->due(&l->scratch, *fixed, clock_now_us(), &(int64_t){0}, err) != STATUS_OK)
+        return yaml_locate(err, key->place);
     if (yaml_get(m.given, "url"))
         out->host = hosts_compile(l, yaml_get(m.given, "url"));
     return load_retry(l, map, &out->retry, err);

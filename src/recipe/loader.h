@@ -158,6 +158,12 @@ status inputs_pass(loader *l, const step *call, const yaml_node *with, const rec
 status serving_load(loader *l, const yaml_node *root, error *err);
 status serving_load_events(loader *l, step *loop, error *err); /* With `event` in scope. */
 
+/* timing.c */
+
+status timing_load_schedule(loader *l, const yaml_node *trigger, const yaml_node *head, error *err);
+status timing_load_polling(loader *l, const yaml_node *trigger, error *err);
+status timing_load_active(loader *l, const yaml_node *root, error *err);
+
 /* recipe.c */
 
 status recipe_load_call(loader *l, step *s, error *err);

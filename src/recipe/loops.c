@@ -7,7 +7,7 @@ enum {
 
 static const char *const TRIGGER_KEYS[] = {"when",     "key",         "on_error", "connection",
                                            "retry",    "dedupe",      "version",  "max_batch",
-                                           "max_wait", "max_backlog", NULL};
+                                           "max_wait", "max_backlog", "every",    NULL};
 
 /* From here on, new slots belong to each of the loop's records. */
 static status enter(loader *l, step *s, error *err)
@@ -121,7 +121,12 @@ status loop_load_trigger(loader *l, const yaml_node *root, error *err)
     const yaml_node *node = yaml_get(root, "trigger");
     const yaml_node *head = NULL;
     TRY(find_source(l, node, &head, err));
+    if (yaml_get(node, "schedule")) {
+        TRY(timing_load_schedule(l, node, yaml_key(node, "schedule"), err));
+        return steps_load(l, root, "steps", NULL, 0, err);
+    }
     TRY(action_load(l, node, head, TRIGGER_KEYS, true, &l->out->trigger, err));
+    TRY(timing_load_polling(l, node, err));
 
     step *s = arena_new(l->mem, step);
     *s = (step){.kind = STEP_FOR, .name = "trigger"};

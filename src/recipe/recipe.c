@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 
+#include "connector/flow/flow.h"
+#include "os/file.h"
 #include "recipe/loader.h"
 #include "value/map.h"
 
-static const char *const RECIPE_KEYS[] = {"name",  "description", "inputs",  "trigger",
-                                          "steps", "group",       "timeout", NULL};
-static const char *const CALL_KEYS[] = {"recipe", "with", NULL};
+static const char *const RECIPE_KEYS[] = {"name",  "description", "inputs", "trigger", "steps",
+                                          "group", "timeout",     "active", NULL};
+static const char *const CALL_KEYS[] = {"recipe", "with", "wait", NULL};
 
 /* Checks a file's outline, and keeps its text for the job to pin. */
 static status take_file(loader *l, const recipe_file *file, error *err)
@@ -49,6 +51,36 @@ static status open_called(loader *l, const step *s, recipe_file **out, error *er
     return take_file(l, *out, err);
 }
 
+/* Makes the step an action whose inputs are those of the called recipe. */
+static status defer_call(loader *l, step *s, const recipe_file *called, const recipe_input *inputs,
+                         size_t input_count, error *err)
+{
+    if (!text_starts_with(text_of(called->path), TEXT("recipes/")) &&
+        (called->path[0] == '/' || path_is_folder(path_join(l->mem, l->space->folder, "recipes"))))
+        return yaml_error(err, s->place,
+                          "with `wait: false` the hub runs %s, so move it under recipes/",
+                          called->path);
+    const char *name = files_stem(l->mem, called->path);
+    TRY(keys_text(called->root, "name", &name, err));
+    field_spec *fields = arena_array(l->mem, field_spec, input_count + 1);
+    for (size_t i = 0; i < input_count; i++) /* A stream would not outlast this job. */
+        fields[i] =
+            (field_spec){.name = inputs[i].name,
+                         .type = inputs[i].type == FIELD_RECORDS ? FIELD_LIST : inputs[i].type,
+                         .required = inputs[i].required};
+    action_spec *spec = arena_copy(l->mem, &CALL_LATER, sizeof CALL_LATER);
+    spec->inputs = fields;
+    spec->detail = name;
+    s->kind = STEP_ACTION;
+    s->action = (action_use){.connector = &CALL_CONNECTOR,
+                             .spec = spec,
+                             .connection = "",
+                             .batch_wide = formula_constant(l->mem, map_empty()),
+                             .inputs = s->formula};
+    s->formula = NULL;
+    return STATUS_OK;
+}
+
 status recipe_load_call(loader *l, step *s, error *err)
 {
     recipe_file *called = NULL;
@@ -58,6 +90,14 @@ status recipe_load_call(loader *l, step *s, error *err)
     TRY(inputs_declare(l, called->root, &inputs, &input_count, err));
     TRY(inputs_pass(l, s, yaml_get(yaml_get(s->node, "call"), "with"), inputs, input_count,
                     &s->formula, err));
+    const yaml_node *wait = yaml_get(yaml_get(s->node, "call"), "wait");
+    value waits = value_bool(true);
+    if (wait)
+        TRY(scope_constant(l, wait,
+                           &(field_spec){.name = "wait", .type = FIELD_BOOL, .required = true},
+                           &waits, err));
+    if (!value_is_true(waits))
+        return defer_call(l, s, called, inputs, input_count, err);
     TRY(scope_new_slot(l, s->place, &s->name_slot, err));
 
     recipe_file *caller = l->file;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "recipe/groups.h"
+#include "recipe/timetable.h"
 #include "recipe/workspace.h"
 
 typedef enum step_kind {
@@ -110,7 +111,10 @@ typedef struct serving {
     const formula *dedupe, *version; /* Like the trigger's `key:`; NULL if not given. */
     size_t batch_max, backlog_max;
     int64_t wait_max_us;
-    int64_t timeout_us; /* For one attempt at a job; 0 for none. */
+    int64_t timeout_us;         /* For one attempt at a job; 0 for none. */
+    int64_t poll_interval_us;   /* 0 unless its trigger is polled. */
+    const timetable *timetable; /* NULL unless its trigger is a schedule. */
+    const active_hours *active; /* NULL if it may run at any time. */
 } serving;
 
 typedef struct recipe {

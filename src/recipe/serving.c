@@ -42,6 +42,7 @@ status serving_load(loader *l, const yaml_node *root, error *err)
         (size_t)batch_max < out->group.package_size ? (size_t)batch_max : out->group.package_size;
     out->backlog_max = (size_t)backlog_max;
     TRY(read_duration(l, trigger, "max_wait", &out->wait_max_us, err));
+    TRY(timing_load_active(l, root, err));
     return read_duration(l, root, "timeout", &out->timeout_us, err);
 }
 

@@ -17,6 +17,7 @@ static const char *const *const MIGRATIONS[] = {
     VAULT_SCHEMA,    /* 6 */
     INBOX_SCHEMA,    /* 7 */
     ACCOUNTS_SCHEMA, /* 8 */
+    TOPICS_SCHEMA,   /* 9 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)
