@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "cli/report.h"
 #include "engine/failures.h"
+#include "trial/capture.h"
 #include "value/map.h"
 
 enum {
@@ -124,6 +125,19 @@ static status check_options(const invocation *call, bool as_csv, error *err)
     return STATUS_OK;
 }
 
+static status print_as_test(invocation *call, store *db, job_id id, size_t limit, error *err)
+{
+    workspace *space = NULL;
+    text tests = {0};
+    TRY(cli_workspace(call, &space, err));
+    TRY(capture_tests(call->mem, space, db, id, limit, &tests, err));
+    if (call->json)
+        print_json(MAP_OF(call->mem, {"test", value_text(tests)}));
+    else
+        print_data(tests);
+    return STATUS_OK;
+}
+
 static status show_job(invocation *call, error *err)
 {
     bool as_csv = text_is(text_of(cli_option(call, "format")), "csv");
@@ -135,6 +149,8 @@ static status show_job(invocation *call, error *err)
     job_row found;
     TRY(cli_store_to_read(call, &job.db, err));
     TRY(summary_find_job(job.db, call->mem, call->arguments[0], call->environment, &found, err));
+    if (cli_flag(call, "as-test"))
+        return print_as_test(call, job.db, found.id, (size_t)limit, err);
     if (as_csv)
         return failures_write_csv(job.db, found.id, print_csv, NULL, err);
     if (!call->json && cli_flag(call, "failed"))
@@ -159,6 +175,7 @@ const command COMMAND_JOBS_SHOW = {
             {.name = "format",
              .choices = "text|csv",
              .help = "How to list them; csv is for a spreadsheet"},
+            {.name = "as-test", .help = "Print the failed records as a file for `galley test`"},
             {.name = "log", .help = "List the whole log"},
             {.name = "limit",
              .placeholder = "N",

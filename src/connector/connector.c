@@ -66,6 +66,20 @@ const char *action_full_name(arena *mem, const connector_spec *connector, const 
                                            : string_format(mem, "%s.%s", prefix, spec->name);
 }
 
+action_preview action_preview_of(arena *mem, const action_spec *spec, value batch_wide,
+                                 value inputs)
+{
+    action_preview preview = {
+        .mem = mem,
+        .records_max = spec->records_max ? spec->records_max : 1,
+        .writes = spec->safety != SAFETY_READ,
+        .whole_system = !spec->footprint,
+    };
+    if (spec->preview)
+        spec->preview(batch_wide, inputs, &preview);
+    return preview;
+}
+
 void preview_key(action_preview *out, value resource, value key_fields, value record)
 {
     value names = field_names(&key_fields);

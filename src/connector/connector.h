@@ -226,6 +226,9 @@ const connector_spec *const *connectors_built_in(void);
 const char *connector_prefix(const connector_spec *connector);
 const action_spec *connector_action(const connector_spec *connector, text name);
 
+action_preview action_preview_of(arena *mem, const action_spec *spec, value batch_wide,
+                                 value inputs);
+
 /* Where an action may stand in a recipe. */
 bool action_can_step(const action_spec *spec);
 bool action_can_trigger(const action_spec *spec);

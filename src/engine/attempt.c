@@ -11,8 +11,6 @@
 #include "os/file.h"
 #include "value/map.h"
 
-#define ROOT_NOTE TEXT("root")
-
 /* A write of the root's that is in doubt needs a row for `jobs settle` to find. No step has this
  * path. */
 #define ROOT_ROW_PATH TEXT("\xff")

@@ -34,11 +34,11 @@ static int64_t remembered_now_us(formula_host *host)
     lane *l = c->running;
     /* A loop's own formulas run before and after all writes, so nothing hangs on replaying them. */
     if (l->at == l->loop && !l->loop->loop.key && !l->loop->loop.when)
-        return clock_now_us();
+        return job_now_us(c->job);
     if (!l->time) {
         memo *m = &l->record->memo;
         memo_entry now = {.kind = MEMO_TIME, .path = site_of(l), .unsaved = true};
-        now.value = value_time(clock_now_us(), 0);
+        now.value = value_time(job_now_us(c->job), 0);
         l->time = memo_find(m, &c->mem, now.path, MEMO_TIME);
         if (!l->time)
             l->time = memo_add(m, &c->mem, now);

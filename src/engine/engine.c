@@ -49,16 +49,18 @@ static status check_connections(const job_host *host, const recipe *loaded, erro
     return STATUS_OK;
 }
 
-static value define(arena *mem, const recipe *loaded, const run_options *options)
+static value define(job *j, const recipe *loaded, const run_options *options)
 {
-    char *seed = arena_alloc(mem, SEED_BYTES);
-    randombytes_buf(seed, SEED_BYTES);
+    arena *mem = &j->mem;
+    char *seed = arena_zeroed(mem, SEED_BYTES);
+    if (!j->rehearsal_us)
+        randombytes_buf(seed, SEED_BYTES);
     value events = options->events_path ? value_string(path_resolve(mem, options->events_path))
                                         : options->events;
     return MAP_OF(mem, {"recipe", value_string(loaded->path)}, {"sources", loaded->sources},
                   {"inputs", options->inputs}, {"events", events},
                   {"no_batch", value_bool(options->no_batch)},
-                  {"started_at", value_time(clock_now_us(), 0)},
+                  {"started_at", value_time(job_now_us(j), 0)},
                   {"seed", value_bytes((text){seed, SEED_BYTES})});
 }
 
@@ -68,7 +70,8 @@ static status start(job *j, const recipe *loaded, const run_options *options, jo
     TRY(check_connections(j->host, loaded, err));
     j->plan = plan_make(&j->mem, loaded, options->no_batch);
     j->dry_run = options->dry_run;
-    value definition = define(&j->mem, loaded, options);
+    j->rehearsal_us = options->rehearsal_us;
+    value definition = define(j, loaded, options);
     job_row row = {.recipe = loaded->name,
                    .project = loaded->project,
                    .environment = j->host->workspace->environment};

@@ -48,6 +48,9 @@ typedef struct run_options {
     value events;            /* ...or else a list of them. */
     bool no_batch;
     bool dry_run; /* Give it a store in memory. */
+    /* If not 0, the dry run is a recipe's test: the clock stands at this, uuid() gives the same
+     * each time, and writes are run, since the caller has put stand-ins in their place. */
+    int64_t rehearsal_us;
     /* The hub's: the inbox's rows for `events`, which the job claims as it is made. */
     const event_row *claimed;
     size_t claimed_count;

@@ -30,6 +30,7 @@ struct job {
     lease lease;
     retry_options retry;
     bool is_retry, dry_run;
+    int64_t rehearsal_us;
     arena mem;
 
     lane root;
@@ -79,6 +80,11 @@ struct job {
 static inline bool status_pauses(status kind)
 {
     return kind == STATUS_CONNECTION || kind == STATUS_IO || kind == STATUS_CANCELLED;
+}
+
+static inline int64_t job_now_us(const job *j)
+{
+    return j->rehearsal_us ? j->rehearsal_us : clock_now_us();
 }
 
 void job_init(job *j, const job_host *host);

@@ -59,6 +59,9 @@ typedef struct record_state {
     size_t entry_count;
 } record_state;
 
+/* The job's note that holds the state of its steps outside any loop. */
+#define ROOT_NOTE TEXT("root")
+
 /* Takes the entries from `m`. */
 text record_state_encode(arena *mem, const record_state *state, const memo *m);
 status record_state_decode(arena *mem, text bytes, record_state *out, error *err);

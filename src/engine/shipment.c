@@ -177,7 +177,7 @@ static void run_up_to_first_failure(shipment *s, context *ctx)
 static void deliver(shipment *s, context *ctx)
 {
     batch *work = &s->batch;
-    if (s->writes && s->job->dry_run)
+    if (s->writes && s->job->dry_run && !s->job->rehearsal_us)
         restate(work, ITEM_UNKNOWN, ITEM_DONE);
     else if (work->resumed && work->target->safety == SAFETY_UNSAFE &&
              work->note.kind == VALUE_NULL)

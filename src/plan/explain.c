@@ -23,16 +23,7 @@ typedef struct explainer {
 
 static void make_preview(explainer *e, const step *s, value batch_wide, value inputs)
 {
-    const action_spec *spec = s->action.spec;
-    action_preview *preview = &e->previews[s->index];
-    *preview = (action_preview){
-        .mem = e->mem,
-        .records_max = spec->records_max ? spec->records_max : 1,
-        .writes = spec->safety != SAFETY_READ,
-        .whole_system = !spec->footprint,
-    };
-    if (spec->preview)
-        spec->preview(batch_wide, inputs, preview);
+    e->previews[s->index] = action_preview_of(e->mem, s->action.spec, batch_wide, inputs);
 }
 
 static void meet(forecast *self, const step *s, value batch_wide, value inputs, const value *slots)

@@ -26,11 +26,12 @@ const char *files_stem(arena *mem, const char *path)
     return dot && dot != name ? text_string(mem, (text){name, (size_t)(dot - name)}) : name;
 }
 
-static bool is_recipe_name(arena *mem, const char *name)
+/* Of a recipe, or else of a recipe's tests. */
+static bool is_wanted_name(arena *mem, const char *name, bool tests)
 {
     text whole = text_of(name);
     return (text_ends_with(whole, TEXT(".yaml")) || text_ends_with(whole, TEXT(".yml"))) &&
-           !text_ends_with(text_of(files_stem(mem, name)), TEXT(".test")) &&
+           text_ends_with(text_of(files_stem(mem, name)), TEXT(".test")) == tests &&
            !text_is(whole, "galley.yaml");
 }
 
@@ -39,8 +40,8 @@ static int by_name(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static status list_folder(arena *mem, const char *folder, int depth, const char ***paths,
-                          size_t *count, error *err)
+static status list_folder(arena *mem, const char *folder, bool tests, int depth,
+                          const char ***paths, size_t *count, error *err)
 {
     if (depth > FOLDER_DEPTH_MAX)
         return error_set(err, STATUS_TOO_LARGE,
@@ -59,8 +60,8 @@ static status list_folder(arena *mem, const char *folder, int depth, const char 
         bool wanted = outcome == STATUS_OK && name[0] != '.';
         if (wanted && path_is_folder(path)) {
             if (!is_workspace || strcmp(name, "recipes") == 0)
-                outcome = list_folder(mem, path, depth + 1, paths, count, err);
-        } else if (wanted && is_recipe_name(mem, name)) {
+                outcome = list_folder(mem, path, tests, depth + 1, paths, count, err);
+        } else if (wanted && is_wanted_name(mem, name, tests)) {
             arena_push(mem, *paths, *count, path);
         }
         free(entries[i]);
@@ -72,7 +73,13 @@ static status list_folder(arena *mem, const char *folder, int depth, const char 
 status recipe_files_list(arena *mem, const char *folder, const char ***paths, size_t *count,
                          error *err)
 {
-    return list_folder(mem, folder, 0, paths, count, err);
+    return list_folder(mem, folder, false, 0, paths, count, err);
+}
+
+status test_files_list(arena *mem, const char *folder, const char ***paths, size_t *count,
+                       error *err)
+{
+    return list_folder(mem, folder, true, 0, paths, count, err);
 }
 
 static bool is_pinned(const loader *l)

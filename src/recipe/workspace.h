@@ -58,3 +58,5 @@ const connector_spec *workspace_plain_connector(const workspace *space, text pre
  * order of name. Tests, hidden files and a workspace's other YAML files are left out. */
 status recipe_files_list(arena *mem, const char *folder, const char ***paths, size_t *count,
                          error *err);
+status test_files_list(arena *mem, const char *folder, const char ***paths, size_t *count,
+                       error *err);
