@@ -7,7 +7,10 @@ import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** @typedef {{cwd?: string, env?: Record<string, string>}} Options `env` adds to ours. */
+/**
+ * `env` adds to ours. A server that is `quiet` has its standard error dropped.
+ * @typedef {{cwd?: string, env?: Record<string, string>, quiet?: boolean}} Options
+ */
 /** @typedef {{seconds: number, peakMiB: number}} Measurement */
 
 const TIMEOUT_MS = 30 * 60 * 1000;
@@ -80,18 +83,27 @@ export class Server {
    * @param {string[]} args
    * @param {Options} [options]
    */
-  constructor(program, args, { cwd, env } = {}) {
+  constructor(program, args, { cwd, env, quiet } = {}) {
     this.child = spawn(program, args, {
       cwd,
       env: { ...process.env, ...env },
-      stdio: ["ignore", "ignore", "inherit"],
+      stdio: ["ignore", "ignore", quiet ? "ignore" : "inherit"],
     });
     this.ended = once(this.child, "close");
   }
 
-  async peakMiB() {
+  peakMiB() {
+    return this.#statusMiB("VmHWM");
+  }
+
+  residentMiB() {
+    return this.#statusMiB("VmRSS");
+  }
+
+  /** @param {string} field */
+  async #statusMiB(field) {
     const status = await readFile(`/proc/${this.child.pid}/status`, "utf8");
-    return Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1024;
+    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1024;
   }
 
   /** @param {NodeJS.Signals} signal */

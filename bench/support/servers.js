@@ -1,8 +1,9 @@
 // The servers that workloads share. All listen on loopback and end with their workload.
 
-import { copyFile, mkdir } from "node:fs/promises";
+import { copyFile, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { nodeRedScript, peerProgram, shared } from "./cache.js";
+import { galleyPath, recipe } from "./bench.js";
+import { data, nodeRedScript, peerProgram, shared } from "./cache.js";
 import { freePort, waitUntil } from "./processes.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
@@ -48,10 +49,46 @@ export async function startNodeRed(bench, env) {
 
   const args = [await nodeRedScript(), "--no-telemetry", "-s", settings, "-u", home, "flows.json"];
   const port = await freePort();
-  const server = bench.serve(await peerProgram("node"), args, {
+  const node = await peerProgram("node");
+  const started = performance.now();
+  const server = bench.serve(node, args, {
     env: { ...env, PORT: String(port) },
   });
   const origin = `http://127.0.0.1:${port}`;
   await waitUntil("Node-RED", () => post(`${origin}/w3`));
-  return { origin, server };
+  return { origin, server, started };
+}
+
+/**
+ * `galley serve` with the recipes w3 and w4, on whatever store the scratch folder has.
+ * @param {Bench} bench
+ */
+export async function startHub(bench, sinkUrl = "") {
+  await bench.write({ "galley.yaml": JSON.stringify({ properties: { sink: sinkUrl } }) });
+  await mkdir(bench.path("recipes"), { recursive: true });
+  for (const name of ["w3", "w4"]) await copyFile(recipe(name), bench.path(`recipes/${name}.yaml`));
+
+  const address = `127.0.0.1:${await freePort()}`;
+  const started = performance.now();
+  const env = { GALLEY_ENV: "" };
+  const server = bench.serve(galleyPath, ["serve", "--listen", address], { env, quiet: true });
+  await waitUntil("the hub", async () => (await fetch(`http://${address}/healthz`)).ok);
+  return { origin: `http://${address}/hooks`, server, started };
+}
+
+/** The first `count` events, each a line of JSON. */
+export async function eventLines(/** @type {number} */ count) {
+  return (await readFile(await data("events", count), "utf8")).trimEnd().split("\n");
+}
+
+/**
+ * Whether it was answered 200.
+ * @param {string} url
+ * @param {string} body
+ */
+export async function postJson(url, body) {
+  const headers = { "content-type": "application/json" };
+  const reply = await fetch(url, { method: "POST", headers, body });
+  await reply.arrayBuffer();
+  return reply.status === 200;
 }

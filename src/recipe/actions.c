@@ -111,8 +111,8 @@ static status check_public(loader *l, const mention *m, const connector_spec **p
             return STATUS_OK;
         }
     return yaml_error(err, m->key->place,
-                      "anyone could post to this webhook; add a connection with `connector: %s` "
-                      "and a `token` or `secret` to galley.yaml, or write `public: true`",
+                      "anyone could post here, since galley.yaml has no %s connection; add one "
+                      "with a `token` or a `secret`, or write `public: true`",
                       (*plain)->name);
 }
 
