@@ -50,6 +50,19 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+
+# Each script runner becomes a string in the binary: runner.py is EMBEDDED_runner_py.
+file(GLOB RUNNERS CONFIGURE_DEPENDS src/connector/script/runners/runner.*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${RUNNERS})
+foreach(runner ${RUNNERS})
+  get_filename_component(name ${runner} NAME)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${runner} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  file(CONFIGURE OUTPUT embedded/${name}.c CONTENT "const char EMBEDDED_${name}[] = {${bytes}0};")
+  list(APPEND CORE_SOURCES ${CMAKE_BINARY_DIR}/embedded/${name}.c)
+endforeach()
+
 add_library(galley_core STATIC ${CORE_SOURCES})
 target_include_directories(galley_core PUBLIC src)
 target_link_libraries(galley_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)

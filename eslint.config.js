@@ -4,6 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["build/"] },
   js.configs.recommended,
+  { files: ["**/*.cjs"], languageOptions: { globals: globals.commonjs } },
   {
     languageOptions: { ecmaVersion: 2023, globals: globals.nodeBuiltin },
     rules: {

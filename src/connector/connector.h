@@ -190,8 +190,9 @@ struct action_spec {
     /* Opens a stream that `run` made with context_stream, after `cursor` or from the start (null).
      * It may be another process that asks. Copy what the source keeps: ctx->mem is short-lived. */
     status (*open_stream)(context *ctx, value state, value cursor, source **out, error *err);
-    bool polls;  /* Its last cursor later gives what is new since, so it can be a trigger. */
-    bool caches; /* It honours context.cache_us itself, so the engine keeps nothing. */
+    bool polls;     /* Its last cursor later gives what is new since, so it can be a trigger. */
+    bool runs_code; /* It asks no system, and equal inputs may give different outputs. */
+    bool caches;    /* It honours context.cache_us itself, so the engine keeps nothing. */
     int64_t poll_interval_us; /* Unless the recipe says `every:`. 0 for a minute. */
     bool reads_files;         /* Files that the job has written so far are published first. */
 

@@ -44,8 +44,15 @@ status context_save_note(context *ctx, value note, error *err)
     return ctx->job && ctx->batch ? ctx->job->save_note(ctx->job, ctx, note, err) : STATUS_OK;
 }
 
+void context_note_read(context *ctx, const char *path)
+{
+    if (ctx->witness)
+        ctx->witness->saw(ctx->witness, path);
+}
+
 status context_pin_file(context *ctx, const char *path, error *err)
 {
+    context_note_read(ctx, path);
     return ctx->job ? ctx->job->pin_file(ctx->job, path, err) : STATUS_OK;
 }
 

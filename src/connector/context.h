@@ -67,6 +67,11 @@ typedef struct job_link {
     void (*warn)(struct job_link *self, const char *message);
 } job_link;
 
+/* Learns which local files a cached result depends on. */
+typedef struct read_witness {
+    void (*saw)(struct read_witness *self, const char *path);
+} read_witness;
+
 /* From a step's `retry:`. */
 typedef struct retry_policy {
     bool given;
@@ -82,7 +87,8 @@ struct context {
     connection *connection;
     const action_spec *action;
     services *services;
-    job_link *job; /* NULL outside a job. */
+    job_link *job;         /* NULL outside a job. */
+    read_witness *witness; /* May be NULL. */
     const cancel *stop;
     retry_policy retry;
     int64_t cache_us;     /* How long the step's `cache:` lets a result be reused; 0 for none. */
@@ -104,6 +110,10 @@ status context_open_stream(const context *ctx, value stream, value cursor, conte
 /* Durably keeps where a long action has got to, such as a remote job's id. After a crash or a
  * pause, the batch's unsettled items come back with the note. */
 status context_save_note(context *ctx, value note, error *err);
+
+/* Says that the output depends on this file's content, or on the names in this folder, or on its
+ * being absent. Call it before reading. Pinning implies it. */
+void context_note_read(context *ctx, const char *path);
 
 /* A retry is refused if this file has changed since. */
 status context_pin_file(context *ctx, const char *path, error *err);

@@ -24,6 +24,7 @@ typedef struct field_spec {
     bool batch_wide;            /* Records share a batch only if they agree on it. */
     bool secret;                /* Never shown. */
     bool is_code;               /* A query: `${…}` may paste nothing but properties into it. */
+    bool is_verbatim;           /* Taken as written: it holds no formula. */
     const char *default_json;   /* Filled in when the field is left out. */
     const char *const *choices; /* NULL-terminated. */
     const char *help;

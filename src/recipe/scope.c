@@ -174,7 +174,10 @@ static bool pastes_data(const yaml_node *node, const formula *compiled)
 status scope_compile_field(loader *l, const yaml_node *node, const field_spec *field,
                            const formula **out, error *err)
 {
-    TRY(scope_compile(l, node, out, err));
+    if (field->is_verbatim && node->kind == YAML_SCALAR)
+        *out = formula_constant(l->mem, value_text(node->scalar));
+    else
+        TRY(scope_compile(l, node, out, err));
     if (field->is_code && pastes_data(node, *out))
         return yaml_error(err, node->place,
                           "a value pasted into `%s` could change the query; write :name there, "
