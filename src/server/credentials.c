@@ -37,7 +37,7 @@ status account_name_check(text name, error *err)
 {
     bool fits = name.len > 0 && name.len <= NAME_BYTES_MAX && isalnum((unsigned char)name.ptr[0]);
     for (size_t i = 0; fits && i < name.len; i++)
-        fits = isalnum((unsigned char)name.ptr[i]) || memchr("._-@+", name.ptr[i], 5);
+        fits = isalnum((unsigned char)name.ptr[i]) || (name.ptr[i] && strchr("._-@+", name.ptr[i]));
     if (!fits)
         return error_set(err, STATUS_INVALID,
                          "a name is up to %d ASCII letters, digits and . _ - @ +, and starts with "

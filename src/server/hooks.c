@@ -107,7 +107,7 @@ static unsigned read_events(request *r, value *out, error *err)
     context ctx = {.mem = &r->mem,
                    .action = trigger->spec,
                    .services = &to->services->base,
-                   .stop = hub_stopping(r->server->hub)};
+                   .stop = &r->server->out_of_time};
     hook_request posted = {.inputs = to->trigger_inputs,
                            .headers = r->headers,
                            .raw_query = r->raw_query,

@@ -35,6 +35,7 @@ struct server {
     throttle sign_ins;
     int wake_fd; /* Wakes the serving thread, once for any number of answers. */
     atomic_bool is_waking;
+    cancel out_of_time; /* Closing has taken too long: hooks give up their calls. */
 
     /* The serving thread's own. */
     struct MHD_Daemon *daemon;

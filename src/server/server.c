@@ -6,6 +6,7 @@
  */
 #include "server/server.h"
 
+#include <malloc.h>
 #include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ enum {
 
 #define HEADER_BYTES_MAX (32 * KIB)
 #define PEM_BYTES_MAX MIB
+#define TRIM_US (5 * SECOND_US)
 #define CLOSING_US (5 * SECOND_US)
 
 /* All bodies together. Small ones are always let in, so large ones cannot keep them out. */
@@ -136,8 +138,11 @@ static void on_request_end(void *self, struct MHD_Connection *connection, void *
 {
     if (!*kept)
         return;
+    server *s = self;
     end_request(*kept);
-    begin_stage(self, *kept);
+    begin_stage(s, *kept);
+    if (s->is_closing) /* Or a busy client could keep us from ever stopping. */
+        drop(*kept);
 }
 
 /* A header that repeats is joined with commas, as HTTP defines it. */
@@ -244,6 +249,7 @@ static enum MHD_Result on_progress(void *self, struct MHD_Connection *connection
 static bool sweep(server *s, int64_t now_us, bool out_of_time)
 {
     bool busy = false;
+    s->out_of_time.requested = out_of_time;
     for (peer *p = s->oldest; p; p = p->newer) {
         if (waits_for_us(p)) {
             int64_t give_up_us = p->request->give_up_us;
@@ -279,12 +285,19 @@ static void turn(server *s)
 void server_run(server *s, const cancel *stop)
 {
     int64_t swept_us = 0;
+    int64_t trimmed_us = clock_steady_us();
     while (!cancel_requested(stop)) {
         turn(s);
         int64_t now_us = clock_steady_us();
         if (now_us - swept_us >= SWEEP_MS * MILLISECOND_US) {
             sweep(s, now_us, false);
             swept_us = now_us;
+        }
+        /* The allocator would keep for good what a flood or a large job once needed. */
+        if (now_us - trimmed_us >= TRIM_US &&
+            (!s->newest || now_us - s->newest->since_us >= SECOND_US)) {
+            malloc_trim(0);
+            trimmed_us = now_us;
         }
     }
 

@@ -24,6 +24,7 @@ async function serveAccounts(t, inputs, beside) {
     "galley.yaml": {
       connections: { crm: { ...crm, org_id: ORG_ID.slice(0, 15), webhook_token: TOKEN } },
     },
+    "recipes/plain.yaml": { trigger: { webhook: { public: true } }, steps: [{ log: "plain" }] },
     "recipes/accounts.yaml": {
       trigger: {
         "salesforce.outbound_messages": { object: "Account", fields: ["Name"], ...inputs },
@@ -88,6 +89,18 @@ test("a message needs the token and the org, and only its record's id is believe
 
   await sim.close();
   assert.equal((await post(message(Id))).status, 503);
+});
+
+test("a message that waits on Salesforce does not hold up a webhook", async (t) => {
+  const { sim, hub, add } = await serveAccounts(t);
+  await add("Acme");
+  const [{ Id }] = await sim.state({ object: "Account" });
+  sim.fault({ hang: true });
+  const reached = sim.nextCall((call) => call.status === undefined);
+  hub.post(`accounts?token=${TOKEN}`, message(Id)).catch(() => {});
+  await reached;
+  assert.equal((await hub.post("plain", {})).json.accepted, 1);
+  assert.equal((await hub.api("GET", "jobs")).status, 200);
 });
 
 test("backup polling adds only the changes whose message never came", async (t) => {
