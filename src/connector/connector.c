@@ -71,6 +71,9 @@ action_preview action_preview_of(arena *mem, const action_spec *spec, value batc
 {
     action_preview preview = {
         .mem = mem,
+        .action = spec,
+        .calls_min = 1,
+        .calls_max = 1,
         .records_max = spec->records_max ? spec->records_max : 1,
         .writes = spec->safety != SAFETY_READ,
         .whole_system = !spec->footprint,

@@ -126,9 +126,10 @@ typedef struct spool {
 } spool;
 
 /* What `open` and `footprint` are expected to say, as far as it can be told without the system.
- * Only `check` and `explain` use it. It starts with the action's defaults. */
+ * Only `check`, `explain` and `estimate` use it. It starts with the action's defaults. */
 typedef struct action_preview {
     arena *mem;
+    const action_spec *action;
     size_t records_max;
     bool writes, can_undo;
     bool whole_system; /* It conflicts with all else on its connection. */
@@ -136,6 +137,13 @@ typedef struct action_preview {
     /* What it touches, by which fields (one name or a list), and their values. The resource is null
      * if it cannot say; any may be or hold an unknown. */
     value resource, key_fields, key;
+
+    /* For `estimate`. Status polls are not counted. */
+    unsigned calls_min, calls_max;       /* For each batch; both start as 1. */
+    size_t records_per_call;             /* If not 0, a batch takes a call for each so many. */
+    size_t bulk_above, bulk_records_max; /* As in the target. */
+    unsigned bulk_calls_min, bulk_calls_max;
+    unsigned runs_per_day_max; /* The vendor's cap for one resource, or 0. */
 } action_preview;
 
 /* For an action that goes by the fields of `record` that `key_fields` names. */
@@ -186,6 +194,8 @@ struct action_spec {
 
     /* Optional and pure. Any input may be unknown. */
     void (*preview)(value batch_wide, value inputs, action_preview *out);
+    /* Optional and pure: the output, for a record that needs no call; else STATUS_NOT_FOUND. */
+    status (*answer_offline)(arena *mem, value batch_wide, value inputs, value *out, error *err);
 
     /* Opens a stream that `run` made with context_stream, after `cursor` or from the start (null).
      * It may be another process that asks. Copy what the source keeps: ctx->mem is short-lived. */

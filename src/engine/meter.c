@@ -5,12 +5,6 @@
 #include "engine/job.h"
 #include "value/map.h"
 
-/* What one task of a local action covers when it is batched: a convention, for comparing with hubs
- * that bill by the task. */
-enum {
-    RECORDS_PER_LOCAL_TASK = 2000
-};
-
 #define ROOT_TALLY_NOTE TEXT("tally")
 
 typedef struct span {

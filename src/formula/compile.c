@@ -249,3 +249,13 @@ bool formula_is_volatile(const formula *f)
 {
     return f->is_volatile;
 }
+
+bool formula_reads_slot(const formula *f, uint32_t slot)
+{
+    size_t count = 0;
+    const uint32_t *slots = f ? formula_reads(f, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (slots[i] == slot)
+            return true;
+    return false;
+}

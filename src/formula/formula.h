@@ -72,6 +72,7 @@ const value *formula_constant_value(const formula *f);
 
 /* The slots it reads, each once. */
 const uint32_t *formula_reads(const formula *f, size_t *count);
+bool formula_reads_slot(const formula *f, uint32_t slot); /* Takes NULL. */
 
 /* Whether it calls now(), today(), uuid() or the like. */
 bool formula_is_volatile(const formula *f);

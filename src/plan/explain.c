@@ -34,17 +34,7 @@ static void meet(forecast *self, const step *s, value batch_wide, value inputs, 
 static void make_previews(explainer *e, const workspace *space)
 {
     const recipe *loaded = e->plan->recipe;
-    value *slots = arena_array(e->mem, value, e->plan->slot_count);
-    for (size_t i = 0; i < e->plan->slot_count; i++)
-        slots[i] = value_unknown(0);
-    map_builder inputs = {.mem = e->mem};
-    for (size_t i = 0; i < loaded->input_count; i++) {
-        value preset = loaded->inputs[i].default_value;
-        map_put(&inputs, text_of(loaded->inputs[i].name),
-                preset.kind == VALUE_NULL ? value_unknown(0) : preset);
-    }
-    slots[SLOT_INPUT] = map_finish(&inputs);
-    slots[SLOT_PROPERTY] = space->properties;
+    value *slots = forecast_first_slots(e->mem, e->plan, space);
 
     e->ahead = (forecast){.plan = e->plan, .mem = e->mem, .meet = meet, .passes_failures = true};
     if (loaded->step_count > 0)
@@ -109,6 +99,7 @@ static void obstruct(explainer *e, const step *loop, const step *first, const st
         if (!step_is_remote(e->all[i]) || account->verdict != VERDICT_BATCHED)
             continue;
         if (plan_of(e->plan, e->all[i])->loop != loop) {
+            account->within = loop;
             account->why = string_format(
                 e->mem, "Only the items of one record of the loop at %s share a batch. %s",
                 line_of(e, loop), found.why);
@@ -463,6 +454,7 @@ explanation explain_recipe(arena *mem, const workspace *space, const recipe *loa
             account_together(&e, s);
             note_assumptions(&e, s);
         }
+        e.accounts[i].preview = e.previews[i];
         if (step_costs_task(s))
             arena_push(mem, e.out.steps, e.out.count, e.accounts[i]);
     }

@@ -29,6 +29,8 @@ typedef struct step_account {
     verdict verdict;
     size_t records_max; /* To a batch; 0 for a local step. */
     const char *why;
+    const step *within;     /* If set, only the items of one record of this loop share a batch. */
+    action_preview preview; /* Of a remote step. */
     /* Of one that goes singly. */
     obstacle obstacle;
     yaml_place in_the_way;

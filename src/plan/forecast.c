@@ -42,8 +42,7 @@ static value blur(value v)
     return v.kind != VALUE_UNKNOWN && value_has_unknown(v) ? value_unknown(origin_within(v)) : v;
 }
 
-/* A slot may hold unknowns only at its top or directly inside a map. */
-static value fit_for_slot(const forecast *f, value v)
+value forecast_fit_for_slot(const forecast *f, value v)
 {
     if (v.kind != VALUE_MAP || !value_has_unknown(v))
         return blur(v);
@@ -83,8 +82,7 @@ static void put(value *slots, uint32_t slot, value v)
         slots[slot] = v;
 }
 
-/* Makes unknown all that `s` and the steps inside it can assign. */
-static void forget(const forecast *f, const step *s, uint32_t origin, value *slots)
+void forecast_forget(const forecast *f, const step *s, uint32_t origin, value *slots)
 {
     step **all = f->plan->recipe->all_steps;
     size_t end = plan_of(f->plan, s)->end;
@@ -131,7 +129,7 @@ static flow walk_if(forecast *f, const step *s, value *slots)
     f->may_fail = true;
     flow taken = walk_block(f, &s->blocks[0], 0, copy_slots(f, slots));
     flow other = walk_block(f, &s->blocks[1], 0, copy_slots(f, slots));
-    forget(f, s, origin_within(condition), slots);
+    forecast_forget(f, s, origin_within(condition), slots);
     return taken == FLOW_ENDS && other == FLOW_ENDS ? FLOW_ENDS : FLOW_ON;
 }
 
@@ -161,12 +159,12 @@ static void walk_for(forecast *f, const step *s, value *slots)
     value items = evaluate(f, s->formula, slots);
     uint32_t origin = origin_within(items);
     if (plan_of(f->plan, s)->serial_cause)
-        forget(f, s, origin, slots);
+        forecast_forget(f, s, origin, slots);
     bool each = (items.kind == VALUE_LIST || items.kind == VALUE_NULL) && !s->loop.batch_size;
     for (size_t i = 0; each && i < list_count(items); i++) {
         each = f->steps_walked < STEPS_WALKED_MAX;
         if (each)
-            walk_item(f, s, fit_for_slot(f, items.items[i]), slots);
+            walk_item(f, s, forecast_fit_for_slot(f, items.items[i]), slots);
     }
     if (!each) {
         f->may_fail = true;
@@ -174,24 +172,24 @@ static void walk_for(forecast *f, const step *s, value *slots)
     }
     /* No `catch` sees an item that was set aside. */
     f->may_set_aside = f->may_set_aside || f->may_fail;
-    forget(f, s, origin, slots);
+    forecast_forget(f, s, origin, slots);
 }
 
 static void walk_while(forecast *f, const step *s, value *slots)
 {
-    forget(f, s, 0, slots);
+    forecast_forget(f, s, 0, slots);
     walk_block(f, &s->blocks[0], 0, slots);
-    forget(f, s, 0, slots);
+    forecast_forget(f, s, 0, slots);
     f->may_fail = true;
 }
 
 /* For a body that ended with `body` and may have failed anywhere. */
 static flow walk_catch(forecast *f, const step *s, flow body, value *slots)
 {
-    forget(f, s, 0, slots);
+    forecast_forget(f, s, 0, slots);
     slots[s->name_slot] = value_unknown(plan_of(f->plan, s)->end);
     flow caught = walk_block(f, &s->blocks[1], 0, slots);
-    forget(f, s, 0, slots);
+    forecast_forget(f, s, 0, slots);
     return body == FLOW_ENDS && caught == FLOW_ENDS ? FLOW_ENDS : FLOW_ON;
 }
 
@@ -207,7 +205,7 @@ static flow walk_try(forecast *f, const step *s, value *slots)
 
 static flow walk_return(forecast *f, const step *s, value *slots)
 {
-    value result = fit_for_slot(f, evaluate(f, s->formula, slots));
+    value result = forecast_fit_for_slot(f, evaluate(f, s->formula, slots));
     const step *call = step_enclosing_call(s);
     /* An unknown there means that an earlier `return` may have been taken. */
     if (call && call->output_slot != SLOT_NONE && slots[call->output_slot].kind != VALUE_UNKNOWN)
@@ -243,13 +241,13 @@ static flow walk_step(forecast *f, const step *s, value *slots)
     case STEP_SET:
         for (size_t i = 0; i < s->assignment_count; i++)
             slots[s->assignments[i].slot] =
-                fit_for_slot(f, evaluate(f, s->assignments[i].value, slots));
+                forecast_fit_for_slot(f, evaluate(f, s->assignments[i].value, slots));
         break;
     case STEP_LOG:
         evaluate(f, s->formula, slots);
         break;
     case STEP_CALL:
-        slots[s->name_slot] = fit_for_slot(f, evaluate(f, s->formula, slots));
+        slots[s->name_slot] = forecast_fit_for_slot(f, evaluate(f, s->formula, slots));
         put(slots, s->output_slot, VALUE_NIL);
         return walk_block(f, &s->blocks[0], 0, slots) == FLOW_ENDS ? FLOW_ENDS : FLOW_ON;
     case STEP_RETURN:
@@ -296,6 +294,23 @@ void forecast_from(forecast *f, const step *s, const value *slots)
 void forecast_after(forecast *f, const step *s, const value *slots)
 {
     value *ahead = copy_slots(f, slots);
-    forget(f, s, 0, ahead);
+    forecast_forget(f, s, 0, ahead);
     walk_out(f, s, FLOW_ON, ahead);
+}
+
+value *forecast_first_slots(arena *mem, const plan *p, const workspace *space)
+{
+    const recipe *loaded = p->recipe;
+    value *slots = arena_array(mem, value, p->slot_count);
+    for (size_t i = 0; i < p->slot_count; i++)
+        slots[i] = value_unknown(0);
+    map_builder inputs = {.mem = mem};
+    for (size_t i = 0; i < loaded->input_count; i++) {
+        value preset = loaded->inputs[i].default_value;
+        map_put(&inputs, text_of(loaded->inputs[i].name),
+                preset.kind == VALUE_NULL ? value_unknown(0) : preset);
+    }
+    slots[SLOT_INPUT] = map_finish(&inputs);
+    slots[SLOT_PROPERTY] = space->properties;
+    return slots;
 }

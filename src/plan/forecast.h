@@ -33,3 +33,12 @@ typedef struct forecast {
  * `slots`, which has plan.slot_count values. */
 void forecast_from(forecast *f, const step *s, const value *slots);
 void forecast_after(forecast *f, const step *s, const value *slots);
+
+/* The slots before any record arrives: properties, the inputs' defaults, and unknowns. */
+value *forecast_first_slots(arena *mem, const plan *p, const workspace *space);
+
+/* A slot may hold unknowns only at its top or directly inside a map. */
+value forecast_fit_for_slot(const forecast *f, value v);
+
+/* Makes unknown all that `s` and the steps inside it can assign. */
+void forecast_forget(const forecast *f, const step *s, uint32_t origin, value *slots);

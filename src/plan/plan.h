@@ -10,6 +10,12 @@ enum {
     LOOP_COUNTERS = 4
 };
 
+/* What one task of a local action covers when it is batched: a convention, for comparing with hubs
+ * that bill by the task. */
+enum {
+    RECORDS_PER_LOCAL_TASK = 2000
+};
+
 typedef struct plan_step {
     const char *path; /* Its place in the tree, "2.0.1", which edits elsewhere leave alone. */
     uint32_t end;     /* The index after the last step inside it. */

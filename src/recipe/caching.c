@@ -16,11 +16,9 @@ static bool writes(loader *l, const step *s)
     const action_spec *spec = s->action.spec;
     if (s->kind != STEP_ACTION || spec->compute)
         return false;
-    action_preview seen = {.mem = &l->scratch,
-                           .writes = spec->encode || spec->safety != SAFETY_READ};
-    if (spec->preview)
-        spec->preview(known_part(l, s->action.batch_wide), known_part(l, s->action.inputs), &seen);
-    return seen.writes;
+    action_preview seen = action_preview_of(&l->scratch, spec, known_part(l, s->action.batch_wide),
+                                            known_part(l, s->action.inputs));
+    return spec->encode || seen.writes;
 }
 
 static status check_cacheable(loader *l, const step *s, yaml_place place, error *err)

@@ -141,6 +141,12 @@ static status run(context *ctx, batch *work, error *err)
     return STATUS_OK;
 }
 
+static void preview(value batch_wide, value inputs, action_preview *out)
+{
+    if (text_find(map_text(inputs, "path"), TEXT("://")) == TEXT_ABSENT)
+        out->calls_min = out->calls_max = 0;
+}
+
 static const field_spec INPUTS[] = {
     {.name = "path",
      .type = FIELD_TEXT,
@@ -208,6 +214,7 @@ const action_spec FILE_READ = {
     .inputs = INPUTS,
     .safety = SAFETY_READ,
     .run = run,
+    .preview = preview,
     .open_stream = dataset_open,
     .reads_files = true,
 };

@@ -271,6 +271,22 @@ static void event_footprint(const target *t, value inputs, footprint *touches)
         touches->add(touches, reltio_touch_uri(mem, kind_of(&e)->kind, value_text(e.uri), false));
 }
 
+static status answer_offline(arena *mem, value batch_wide, value inputs, value *out, error *err)
+{
+    event e;
+    TRY(decode(mem, inputs, &e, err));
+    TRY(check_uri(mem, &e, err));
+    if (needs_fetch(&e, batch_wide))
+        return error_set(err, STATUS_NOT_FOUND, "the event does not carry its object");
+    *out = describe(mem, &e);
+    return STATUS_OK;
+}
+
+static void preview_event(value batch_wide, value inputs, action_preview *out)
+{
+    out->records_per_call = RELTIO_URIS_PER_CALL;
+}
+
 /* Versions are compared in the order the events came. */
 static status open_in_order(context *ctx, target *t, error *err)
 {
@@ -335,5 +351,7 @@ const action_spec RELTIO_READ_EVENT = {
     .records_max = EVENTS_PER_BATCH,
     .open = open_in_order,
     .footprint = event_footprint,
+    .preview = preview_event,
+    .answer_offline = answer_offline,
     .run = run,
 };

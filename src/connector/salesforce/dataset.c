@@ -295,6 +295,13 @@ static void upload_footprint(const target *t, value inputs, footprint *touches)
                                   map_get(inputs, "dataset"), .writes = true});
 }
 
+static void preview_upload(value batch_wide, value inputs, action_preview *out)
+{
+    out->calls_min = out->calls_max = 3; /* With one part. */
+    out->runs_per_day_max = UPLOADS_PER_DAY;
+    out->resource = map_get(map_find(inputs, TEXT("dataset")) ? inputs : batch_wide, "dataset");
+}
+
 const action_spec SF_UPLOAD_DATASET = {
     .name = "upload_dataset",
     .summary = "Loads a list or a stream of any size into a CRM Analytics dataset, and waits for "
@@ -352,6 +359,7 @@ const action_spec SF_UPLOAD_DATASET = {
     .safety = SAFETY_UNSAFE,
     .open = web_open,
     .footprint = upload_footprint,
+    .preview = preview_upload,
     .prepare = check_inputs,
     .run = run_upload,
     .confirm = confirm_upload,

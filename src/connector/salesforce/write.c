@@ -280,6 +280,16 @@ static void preview_write(value batch_wide, value inputs, action_preview *out)
     out->can_undo = !text_is(map_text(batch_wide, "api"), "bulk");
     if (!out->can_undo)
         out->records_max = BULK_RECORDS_MAX;
+    if (!text_is(map_text(batch_wide, "api"), "rest")) {
+        out->bulk_above = out->can_undo ? SF_BULK_ABOVE : 0;
+        out->bulk_records_max = BULK_RECORDS_MAX;
+        out->bulk_calls_min = 4; /* Create, upload, close, and one to three sets of results. */
+        out->bulk_calls_max = 6;
+    }
+    text key = map_text(batch_wide, "key");
+    sf_operation operation = *(const sf_operation *)out->action->detail;
+    if ((operation == SF_UPDATES || operation == SF_DELETES) && !text_equal_nocase(key, TEXT("Id")))
+        out->calls_min = out->calls_max = 2; /* A query finds the ids. */
     preview_key(out, map_get(batch_wide, "object"), map_get(batch_wide, "key"),
                 map_get(inputs, "record"));
     if (map_get(inputs, "id").kind != VALUE_NULL)

@@ -1,0 +1,173 @@
+/* volume.c: names the unknowns, gives them their ranges, and works them out from past jobs. */
+#include "plan/volume.h"
+
+#include <math.h>
+
+/* What is supposed of a size that nothing tells. docs/costs.md states them. */
+static const bounds RECORDS_SUPPOSED = {1, 10000};
+static const bounds ITEMS_SUPPOSED = {0, 100};
+
+const char *evidence_name(evidence from)
+{
+    static const char *const NAMES[] = {"unknown", "history", "sample", "given"};
+    return NAMES[from];
+}
+
+factor *volume_find(const volume *v, text name)
+{
+    for (size_t i = 0; i < v->plan->recipe->step_count; i++) {
+        factor *both[] = {&v->steps[i].turn, &v->steps[i].passes};
+        for (size_t k = 0; k < COUNT_OF(both); k++)
+            if (both[k]->name && text_is(name, both[k]->name))
+                return both[k];
+    }
+    return NULL;
+}
+
+/* Lines repeat between called recipes, and a line can hold several steps. */
+static const char *name_for(const volume *v, const char *letters, const step *s)
+{
+    const char *name = string_format(v->mem, "%s%u", letters, s->place.line);
+    return volume_find(v, text_of(name)) ? string_format(v->mem, "%s_%u", name, s->index) : name;
+}
+
+static factor factor_for(const volume *v, const char *letters, const step *s, const char *what,
+                         bounds amount)
+{
+    bool is_own = s->place.file == v->plan->recipe->root->place.file;
+    return (factor){.name = name_for(v, letters, s),
+                    .meaning = string_format(v->mem, "%s at line %u%s%s", what, s->place.line,
+                                             is_own ? "" : " of ",
+                                             is_own ? "" : s->place.file->name),
+                    .is_share = letters[0] != 'n',
+                    .amount = amount};
+}
+
+void volume_name_passes(volume *v, const step *s)
+{
+    if (!v->steps[s->index].passes.name)
+        v->steps[s->index].passes = factor_for(v, "ok", s, "share that does not fail", exactly(1));
+}
+
+static factor turn_of(volume *v, const step *s)
+{
+    const bounds any_share = {0, 1};
+    if (s->kind == STEP_IF)
+        return factor_for(v, "p", s, "share that takes `then`", any_share);
+    if (s->kind == STEP_TRY)
+        return factor_for(v, "p", s, "share that is caught", any_share);
+    if (s->kind == STEP_WHILE)
+        return factor_for(v, "n", s, "rounds of the loop", (bounds){0, (double)s->rounds_max});
+    if (s->kind != STEP_FOR)
+        return (factor){0};
+    if (v->main_loop)
+        return factor_for(v, "n", s, "items of the loop", ITEMS_SUPPOSED);
+    v->main_loop = s;
+    return (factor){.name = "N", .meaning = "records in a job", .amount = RECORDS_SUPPOSED};
+}
+
+volume *volume_make(arena *mem, const plan *p)
+{
+    volume *v = arena_new(mem, volume);
+    *v = (volume){
+        .mem = mem, .plan = p, .steps = arena_array(mem, step_volume, p->recipe->step_count)};
+    for (size_t i = 0; i < p->recipe->step_count; i++) {
+        const step *s = p->recipe->all_steps[i];
+        step_volume *about = &v->steps[i];
+        about->turn = turn_of(v, s);
+        about->passes.amount = exactly(1);
+        if (s->loop.when)
+            about->passes = factor_for(v, "p", s, "share that passes `when`", (bounds){0, 1});
+        bool may_spare_call = s->kind == STEP_ACTION && s->action.spec->answer_offline;
+        about->calls_out = (bounds){may_spare_call ? 0 : 1, 1};
+    }
+    return v;
+}
+
+void factor_measure(factor *f, bounds amount, evidence from)
+{
+    if (amount.low != amount.high && f->from != EVIDENCE_NONE)
+        return;
+    f->amount = amount;
+    f->from = from;
+}
+
+/* Jobs count only loops and the steps that cost a task. The rest follows by subtraction, and is
+ * NAN where it does not. */
+static double count_at(const block *steps, size_t position, const double *counts)
+{
+    bool counted = position < steps->count && step_costs_task(&steps->steps[position]);
+    return counted ? counts[steps->steps[position].index] : NAN;
+}
+
+static void learn(factor *f, double part, double whole)
+{
+    double ratio = part / whole;
+    if (isfinite(ratio))
+        factor_measure(f, exactly(f->is_share ? fmax(0, fmin(ratio, 1)) : ratio), EVIDENCE_HISTORY);
+}
+
+static bool ends_at_once(const block *steps)
+{
+    step_kind first = steps->count ? steps->steps[0].kind : STEP_ACTION;
+    return first == STEP_SKIP || first == STEP_FAIL || first == STEP_STOP || first == STEP_RETURN;
+}
+
+static double learn_block(volume *v, const block *steps, double arrivals, const double *counts);
+
+static double learn_if(volume *v, const step *s, double arrivals, const double *counts)
+{
+    double after = count_at(plan_block_of(v->plan, s), s->position + 1, counts);
+    double taken = count_at(&s->blocks[0], 0, counts);
+    if (isnan(taken))
+        taken = arrivals - count_at(&s->blocks[1], 0, counts);
+    if (isnan(taken) && ends_at_once(&s->blocks[0]) && s->blocks[1].count == 0)
+        taken = arrivals - after;
+    learn(&v->steps[s->index].turn, taken, arrivals);
+    return learn_block(v, &s->blocks[0], taken, counts) +
+           learn_block(v, &s->blocks[1], arrivals - taken, counts);
+}
+
+static void learn_for(volume *v, const step *s, double arrivals, const double *counts)
+{
+    step_volume *about = &v->steps[s->index];
+    double rounds = counts[s->index];
+    about->batch_fill = (double)s->loop.batch_size;
+    learn(&about->turn, rounds * fmax(1, about->batch_fill), arrivals);
+    if (s->loop.when) {
+        learn(&about->passes, count_at(&s->blocks[0], 0, counts), rounds);
+        rounds = count_at(&s->blocks[0], 0, counts);
+    }
+    learn_block(v, &s->blocks[0], rounds, counts);
+}
+
+/* Gives how many leave the block at its end. */
+static double learn_block(volume *v, const block *steps, double arrivals, const double *counts)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        const step *s = &steps->steps[i];
+        if (step_costs_task(s)) {
+            arrivals = counts[s->index];
+            learn_block(v, &s->blocks[0], arrivals, counts);
+        } else if (s->kind == STEP_IF) {
+            arrivals = learn_if(v, s, arrivals, counts);
+        } else if (s->kind == STEP_FOR) {
+            learn_for(v, s, arrivals, counts);
+        } else if (s->kind == STEP_WHILE || s->kind == STEP_TRY) {
+            const block *turning = &s->blocks[s->kind == STEP_TRY];
+            double turns = count_at(turning, 0, counts);
+            learn(&v->steps[s->index].turn, turns, arrivals);
+            learn_block(v, turning, turns, counts);
+            if (s->kind == STEP_TRY)
+                learn_block(v, &s->blocks[0], arrivals, counts);
+        } else {
+            return 0;
+        }
+    }
+    return arrivals;
+}
+
+void volume_learn(volume *v, const double *counts)
+{
+    learn_block(v, &v->plan->recipe->steps, 1, counts);
+}
