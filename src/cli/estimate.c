@@ -16,7 +16,10 @@ static status read_rhythm(const invocation *call, rhythm *out, error *err)
     static const struct {
         const char *name;
         double days;
-    } PERIODS[] = {{"minute", 1.0 / 1440}, {"hour", 1.0 / 24}, {"day", 1}, {"week", 7},
+    } PERIODS[] = {{"minute", 1.0 / 1440},
+                   {"hour", 1.0 / 24},
+                   {"day", 1},
+                   {"week", 7},
                    {"month", DAYS_PER_MONTH}};
     int64_t jobs = 0;
     TRY(cli_option_int(call, "jobs", 1, COUNT_GIVEN_MAX, &jobs, err));
@@ -125,9 +128,9 @@ static status add_quotas(invocation *call, store *db, appraisal *out, error *err
         connection_slot slot = quotas[i].slot;
         if (text_starts_with(text_of(slot.name), TEXT("daily ")))
             add_share(call->mem, out,
-                      (limit_share){"quota",
-                                    string_format(call->mem, "%s on %s", slot.name, slot.connection),
-                                    quotas[i].limit, spent_in(&out->cost, slot.connection, 1).calls});
+                      (limit_share){
+                          "quota", string_format(call->mem, "%s on %s", slot.name, slot.connection),
+                          quotas[i].limit, spent_in(&out->cost, slot.connection, 1).calls});
     }
     return STATUS_OK;
 }
@@ -162,10 +165,10 @@ static value describe(arena *mem, const appraisal *made)
     value *items = arena_array(mem, value, made->share_count);
     for (size_t i = 0; i < made->share_count; i++) {
         const limit_share *share = &made->shares[i];
-        items[i] = MAP_OF(mem, {"kind", value_string(share->kind)},
-                          {"name", value_string(share->name)},
-                          {"limit", value_int(mem, share->limit)},
-                          {"used", value_int(mem, llround(share->used.high))});
+        items[i] =
+            MAP_OF(mem, {"kind", value_string(share->kind)}, {"name", value_string(share->name)},
+                   {"limit", value_int(mem, share->limit)},
+                   {"used", value_int(mem, llround(share->used.high))});
     }
     return map_with(mem, projection_describe(mem, &made->cost), TEXT("limits"),
                     value_list(items, made->share_count));
@@ -183,9 +186,9 @@ static status run_estimate(invocation *call, error *err)
         TRY(appraise(call, other, false, &second, err));
 
     if (call->json)
-        print_json(other ? map_with(mem, describe(mem, &first), TEXT("compared"),
-                                    describe(mem, &second))
-                         : describe(mem, &first));
+        print_json(
+            other ? map_with(mem, describe(mem, &first), TEXT("compared"), describe(mem, &second))
+                  : describe(mem, &first));
     else if (other)
         estimate_print_comparison(mem, &first, &second);
     else

@@ -117,7 +117,10 @@ static void compare_line(table *rows, const char *what, const char *period, boun
     int64_t more = llround(a.high) - llround(b.high);
     TABLE_ROW(rows, string_format(mem, "%s, a %s", what, period), show_bounds(mem, a),
               show_bounds(mem, b),
-              string_format(mem, "%s%s", more > 0 ? "+" : more < 0 ? "-" : "",
+              string_format(mem, "%s%s",
+                            more > 0   ? "+"
+                            : more < 0 ? "-"
+                                       : "",
                             show_count(mem, more < 0 ? -more : more)));
 }
 

@@ -269,8 +269,8 @@ static void price_bulk(const step_account *account, bounds runs, step_price *out
     } else if (runs.high > above) {
         double most = ceil(floor(above) / (double)account->records_max);
         out->price.tasks = (bounds){fmin(out->price.tasks.low, 1), fmax(most, jobs.high)};
-        out->price.calls = (bounds){fmin(out->price.calls.low, preview->bulk_calls_min),
-                                    fmax(most, calls.high)};
+        out->price.calls =
+            (bounds){fmin(out->price.calls.low, preview->bulk_calls_min), fmax(most, calls.high)};
     }
 }
 
@@ -294,8 +294,8 @@ static step_price price_step(const estimator *e, const step_account *account)
 {
     const step *s = account->step;
     term runs = e->runs[s->index];
-    term tasks =
-        batch_up(e, account, runs, step_is_remote(s) ? account->records_max : RECORDS_PER_LOCAL_TASK);
+    term tasks = batch_up(e, account, runs,
+                          step_is_remote(s) ? account->records_max : RECORDS_PER_LOCAL_TASK);
     step_price out = {.step = s,
                       .account = account,
                       .price = {.tasks = tasks.amount, .tasks_as_written = runs.amount},

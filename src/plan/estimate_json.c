@@ -32,7 +32,8 @@ const char *estimate_formula(arena *mem, const estimate *made, bool as_written)
     map_builder terms = {.mem = mem};
     dict repeats = {0};
     for (size_t i = 0; i < made->count; i++) {
-        text term = text_of(as_written ? made->steps[i].formula_as_written : made->steps[i].formula);
+        text term =
+            text_of(as_written ? made->steps[i].formula_as_written : made->steps[i].formula);
         if (text_is(term, "0"))
             continue;
         void **seen = dict_slot(&repeats, mem, term);
@@ -65,12 +66,11 @@ static value describe_step(arena *mem, const step_price *row)
     const step *s = row->step;
     const char *link = s->action.connection;
     map_builder out = {.mem = mem};
-    map_put_all(&out,
-                MAP_OF(mem, {"line", value_int(mem, s->place.line)},
-                       {"action", value_string(s->name)}, {"id", value_string(s->id)},
-                       {"file", value_string(s->place.file->name)},
-                       {"connection", value_string(link && *link ? link : NULL)},
-                       {"formula", formulas(mem, row->formula, row->formula_as_written)}));
+    map_put_all(&out, MAP_OF(mem, {"line", value_int(mem, s->place.line)},
+                             {"action", value_string(s->name)}, {"id", value_string(s->id)},
+                             {"file", value_string(s->place.file->name)},
+                             {"connection", value_string(link && *link ? link : NULL)},
+                             {"formula", formulas(mem, row->formula, row->formula_as_written)}));
     map_put_all(&out, price_describe(mem, row->price));
     return map_finish(&out);
 }

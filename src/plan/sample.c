@@ -20,7 +20,7 @@ typedef enum flow {
 
 typedef struct step_tally {
     double arrivals, failures;
-    double turns, turns_unknown;      /* As step_volume.turn counts them. */
+    double turns, turns_unknown;                     /* As step_volume.turn counts them. */
     double rounds, walked, admitted, maybe_admitted; /* Of a loop. */
     double calls_out, maybe_calls_out;
     target *target; /* Of a local action, once it is open. */
@@ -172,9 +172,8 @@ static flow walk_body(sampler *m, const step *loop, const source_item *item, val
 {
     step_tally *tally = &m->tallies[loop->index];
     tally->walked++;
-    slots[loop->name_slot] = loop->loop.batch_size
-                                 ? value_unknown(0)
-                                 : forecast_fit_for_slot(&m->ahead, item->value);
+    slots[loop->name_slot] =
+        loop->loop.batch_size ? value_unknown(0) : forecast_fit_for_slot(&m->ahead, item->value);
     bool failed = item->problem != NULL;
     value wanted =
         loop->loop.when ? evaluate(m, loop->loop.when, slots, &failed) : value_bool(true);

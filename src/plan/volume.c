@@ -36,9 +36,9 @@ static factor factor_for(const volume *v, const char *letters, const step *s, co
 {
     bool is_own = s->place.file == v->plan->recipe->root->place.file;
     return (factor){.name = name_for(v, letters, s),
-                    .meaning = string_format(v->mem, "%s at line %u%s%s", what, s->place.line,
-                                             is_own ? "" : " of ",
-                                             is_own ? "" : s->place.file->name),
+                    .meaning =
+                        string_format(v->mem, "%s at line %u%s%s", what, s->place.line,
+                                      is_own ? "" : " of ", is_own ? "" : s->place.file->name),
                     .is_share = letters[0] != 'n',
                     .amount = amount};
 }

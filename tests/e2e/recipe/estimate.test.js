@@ -41,6 +41,7 @@ const EXAMPLES = {
 
 for (const name of await readdir(join(root, "examples"))) {
   test(`the estimates for examples/${name} are what its recipes then cost`, async (t) => {
+    assert.ok(EXAMPLES[name], `say in EXAMPLES how examples/${name} gets its sample`);
     const { ws, args } = await EXAMPLES[name](t);
     for (const recipe of await readdir(ws.path("recipes"))) {
       const { told, ran } = await assertForetold(ws, `recipes/${recipe}`, ...args);
@@ -145,7 +146,10 @@ test("a month, another meter, a comparison and a ceiling", async (t) => {
   const daily = ["--records", 2400, "--per", "day", "--jobs", 24, "--assume", "p5=0"];
   const { json } = await ws.json("estimate", "logs.yaml", "--compare", "r.yaml", ...daily);
   assert.deepEqual([json.tasks, json.tasks_as_written, json.calls], [3, 300, 2]);
-  assert.deepEqual([json.month.jobs, json.month.tasks, json.compared.month.tasks], [720, 2160, 1440]);
+  assert.deepEqual(
+    [json.month.jobs, json.month.tasks, json.compared.month.tasks],
+    [720, 2160, 1440],
+  );
   const side = await ws.run("estimate", "logs.yaml", "--compare", "r.yaml", ...daily);
   assert.match(side.stdout, /Tasks, a month +2,160 +1,440 +\+720/);
 
