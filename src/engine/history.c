@@ -8,9 +8,8 @@ enum {
     JOBS_MAX = 200
 };
 
-/* Jobs closer together than this are trials more likely than a rhythm. */
+/* A few jobs closer together than this are trials more likely than a rhythm. */
 static const double SPAN_LEAST_DAYS = 1.0 / 24;
-static const double DAY_US = 86400e6;
 
 /* A step that was added since has no count, which would read as never reached. */
 static status is_same_recipe(store *db, arena *mem, job_id id, const recipe *loaded, bool *out,
@@ -65,8 +64,9 @@ status history_measure(store *db, const char *environment, volume *v, error *err
     for (size_t i = 0; i < loaded->step_count; i++)
         counts[i] /= used;
     volume_learn(v, counts);
-    double span_days = (double)(jobs[0].created_us - jobs[job_count - 1].created_us) / DAY_US;
-    if (span_days >= SPAN_LEAST_DAYS)
+    double span_days = (double)(jobs[0].created_us - jobs[job_count - 1].created_us) / US_PER_DAY;
+    bool shows_rhythm = span_days >= SPAN_LEAST_DAYS || (job_count == JOBS_MAX && span_days > 0);
+    if (shows_rhythm && !loaded->serving.timetable)
         v->jobs_per_day = (double)(job_count - 1) / span_days;
     return STATUS_OK;
 }

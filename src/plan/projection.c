@@ -5,8 +5,6 @@
 
 #include "value/map.h"
 
-static const double DAY_US = 86400e6;
-
 /* The hub makes its jobs, of whatever events have gathered. */
 static bool is_live(const recipe *loaded)
 {
@@ -28,7 +26,7 @@ static void widen(price *known, price dearest)
 static void allow_for_trickle(arena *mem, volume *v, const explanation *told, rhythm pace,
                               bounds records, projection *out)
 {
-    double wait_days = (double)v->plan->recipe->serving.wait_max_us / DAY_US;
+    double wait_days = (double)v->plan->recipe->serving.wait_max_us / US_PER_DAY;
     double jobs = fmin(records.high, wait_days > 0 ? ceil(pace.period_days / wait_days) : INFINITY);
     if (jobs <= pace.jobs)
         return;
@@ -70,7 +68,10 @@ projection projection_make(arena *mem, volume *v, const explanation *told, meter
     bool splits = pace.splits_records && pace.period_days > 0 && v->main_loop;
     bounds records = splits ? v->steps[v->main_loop->index].turn.amount : exactly(0);
     bool may_trickle = splits && is_live(loaded) && pace.jobs == 0;
-    pace.jobs = fmax(pace.jobs, 1);
+    if (pace.jobs == 0 && loaded->serving.timetable)
+        pace.jobs = v->jobs_per_day * pace.period_days;
+    if (pace.jobs == 0)
+        pace.jobs = 1;
     if (splits && is_live(loaded))
         pace.jobs = fmax(pace.jobs, ceil(records.high / (double)loaded->serving.batch_max));
     if (splits)

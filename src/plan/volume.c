@@ -66,6 +66,26 @@ static factor turn_of(volume *v, const step *s)
     return (factor){.name = "N", .meaning = "records in a job", .amount = RECORDS_SUPPOSED};
 }
 
+/* Counted over a fixed year, so that an estimate does not depend on the day it is made. */
+static double ticks_per_day(const timetable *schedule)
+{
+    if (schedule->every_us)
+        return US_PER_DAY / (double)schedule->every_us;
+    const int64_t start_us = INT64_C(1767225600) * 1000000 - 1; /* 2026 */
+    const int days_max = 365, ticks_enough = 5000;
+    timetable always = *schedule;
+    always.start_us = 0;
+    int64_t next_us = timetable_next(&always, start_us);
+    int days = 0, ticks = 0;
+    /* A frequent schedule may stop early, after whole weeks. */
+    while (days < days_max && (ticks < ticks_enough || days % 7 != 0)) {
+        days++;
+        for (; next_us <= start_us + days * (int64_t)US_PER_DAY; ticks++)
+            next_us = timetable_next(&always, next_us);
+    }
+    return (double)ticks / days;
+}
+
 volume *volume_make(arena *mem, const plan *p)
 {
     volume *v = arena_new(mem, volume);
@@ -81,6 +101,8 @@ volume *volume_make(arena *mem, const plan *p)
         bool may_spare_call = s->kind == STEP_ACTION && s->action.spec->answer_offline;
         about->calls_out = (bounds){may_spare_call ? 0 : 1, 1};
     }
+    if (p->recipe->serving.timetable)
+        v->jobs_per_day = ticks_per_day(p->recipe->serving.timetable);
     return v;
 }
 

@@ -6,6 +6,8 @@
 
 #include "plan/plan.h"
 
+#define US_PER_DAY 86400e6
+
 typedef struct bounds {
     double low, high;
 } bounds;
@@ -45,7 +47,7 @@ typedef struct volume {
     const plan *plan;
     step_volume *steps;    /* By step index. */
     const step *main_loop; /* The first one, whose size is N. May be NULL. */
-    double jobs_per_day;   /* From the history, else 0. */
+    double jobs_per_day;   /* From the schedule or the history, else 0. */
 } volume;
 
 /* With nothing known: each number has a stated range. */

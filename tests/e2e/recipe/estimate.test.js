@@ -184,6 +184,19 @@ test("a vendor's quota, its bulk jobs and its daily cap", async (t) => {
   assert.match((await warnings(51))[0], /51 times a day, and the vendor allows 50/);
 });
 
+test("a schedule gives the jobs of a month", async (t) => {
+  const ws = await workspace(t);
+  for (const [schedule, jobs] of [
+    [{ every: "5m" }, 8640],
+    [{ cron: "0 6,18 * * *" }, 60],
+    [{ cron: "* * * * *" }, 43_200],
+  ]) {
+    await ws.write({ "r.yaml": { trigger: { schedule }, steps: [{ log: "hi" }] } });
+    const { month } = (await ws.json("estimate", "r.yaml")).json;
+    assert.deepEqual([month.jobs, month.tasks], [jobs, jobs]);
+  }
+});
+
 test("wrong options say what to do", async (t) => {
   const ws = await skipping(t, { "plain.yaml": "steps: [log: hi]" });
   for (const [args, expected] of [
