@@ -18,6 +18,10 @@
 /* Quotas come with every reply, and are written down no more often than this. */
 #define QUOTA_SAVE_US (5 * SECOND_US)
 
+enum {
+    QUEUED_RUNS_MAX = 1000000
+};
+
 typedef struct services_state {
     workspace_services public;
     pthread_mutex_t lock; /* Guards the opening of the stores. */
@@ -161,6 +165,12 @@ static status queue_runs(services *base, context *ctx, const char *to, const par
 {
     store *db = NULL;
     TRY(services_store((workspace_services *)base, &db, err));
+    bool is_full = false;
+    TRY(store_inbox_is_full(db, environment_of(base), to, QUEUED_RUNS_MAX, &is_full, err));
+    if (is_full)
+        return error_set(err, STATUS_CONNECTION,
+                         "%d runs of %s are waiting; let the hub work them off", QUEUED_RUNS_MAX,
+                         to);
     inbox_arrival runs = {
         .recipe = to, .events = arena_array(ctx->mem, new_event, count), .count = count};
     for (size_t i = 0; i < count; i++)

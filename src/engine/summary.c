@@ -93,7 +93,7 @@ bool summary_is_loop(const step_row *row)
 
 bool summary_is_task(const step_row *row)
 {
-    return strchr(row->action, '.') || strcmp(row->action, "set") == 0 ||
+    return row->connector[0] || strcmp(row->action, "set") == 0 ||
            strcmp(row->action, "log") == 0 || strcmp(row->action, "call") == 0;
 }
 

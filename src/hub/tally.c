@@ -51,7 +51,7 @@ static void count_attempt(void *state, const hub_work *work, const job_result *r
     row->spent.calls += result->cost.calls;
     row->succeeded += result->status == JOB_SUCCEEDED;
     row->failed += result->status == JOB_FAILED || result->status == JOB_PARTIAL;
-    row->paused += result->status == JOB_PAUSED;
+    row->paused += result->status == JOB_PAUSED && !result->wake_us;
     pthread_mutex_unlock(&t->lock);
 }
 

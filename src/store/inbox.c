@@ -91,6 +91,25 @@ status store_inbox_append(store *db, const char *environment, inbox_arrival *arr
     return txn_end(&t);
 }
 
+status store_inbox_is_full(store *db, const char *environment, const char *recipe, size_t limit,
+                           bool *out, error *err)
+{
+    txn t = txn_read(db, err);
+    /* Counting is slow, and needless unless that many have come since the oldest open one. */
+    value span = txn_row(&t, &t.scratch,
+                         SQL_PLAIN("SELECT 1 + (SELECT max(sequence) FROM events) -"
+                                   " (SELECT min(sequence) FROM events INDEXED BY events_open"
+                                   " WHERE open = 1) AS events"));
+    *out =
+        map_int(span, "events", 0) >= (int64_t)limit &&
+        txn_row(&t, &t.scratch,
+                SQL("SELECT 1 FROM events INDEXED BY events_open WHERE open = 1"
+                    " AND environment = $1 AND recipe = $2 LIMIT 1 OFFSET $3",
+                    txn_string(environment), txn_string(recipe), txn_int(&t, (int64_t)limit - 1)))
+                .kind != VALUE_NULL;
+    return txn_end(&t);
+}
+
 static value unseal_column(txn *t, arena *mem, value row, const char *column)
 {
     value sealed = map_get(row, column);

@@ -29,6 +29,10 @@ typedef struct inbox_arrival {
 status store_inbox_append(store *db, const char *environment, inbox_arrival *arrivals, size_t count,
                           error *err);
 
+/* Whether the recipe has `limit` open events or more. */
+status store_inbox_is_full(store *db, const char *environment, const char *recipe, size_t limit,
+                           bool *out, error *err);
+
 typedef struct event_row {
     int64_t sequence; /* Rises, and is never reused. */
     const char *recipe;

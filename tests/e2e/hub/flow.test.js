@@ -6,7 +6,9 @@ import { eventually, startHub } from "../support/hub.js";
 import { assertEnded, mockServer, numbered, overEvents, postedIds } from "../support/index.js";
 import { upTo, workspace } from "../support/index.js";
 
-const sendTo = (server, record = "=event") => ({ "http.send": { url: server.url, record, idempotent: true } });
+const sendTo = (server, record = "=event") => ({
+  "http.send": { url: server.url, record, idempotent: true },
+});
 const idsAt = (server) => server.requests.flatMap(({ json }) => json.map(({ id }) => id));
 const publish = { "topic.publish": { topic: "orders", message: "=event" } };
 const reading = (steps, beside) => ({
@@ -99,7 +101,11 @@ describe("between recipes", { concurrency: 3 }, () => {
     const ws = await overEvents(t, numbered(50), [{ wait: "200ms" }, sendTo(sink)]);
     const result = await ws.go();
     assertEnded(result, 0, { succeeded: 50 });
-    assert.deepEqual([result.json.tasks, sink.requests.length], [2, 1]);
+    assert.equal(sink.requests.length, 1);
+    assert.deepEqual(
+      result.json.steps.map(({ action, tasks }) => `${action} ${tasks}`),
+      ["wait 1", "http.send 1"],
+    );
   });
 
   test("a wait keeps its end through a kill, and a dry run does not wait", async (t) => {
