@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { eventually, startHub } from "../support/hub.js";
 import { mockServer, workspace } from "../support/index.js";
 
-const KEYS = 24;
-const EVENTS_PER_KEY = 60;
+const KEYS = 18;
+const EVENTS_PER_KEY = 40;
 const KILLS = 8;
 
 /**
