@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/profile.h"
 #include "cli/quota.h"
 #include "cli/report.h"
 #include "os/file.h"
@@ -54,6 +55,8 @@ static void print_as_json(const attempt *self, const ending *end)
     map_put(&out, TEXT("failed_records"),
             summary_records_json(mem, end->records, end->record_count));
     map_put(&out, TEXT("more_failed_records"), value_bool(end->has_more_records));
+    if (self->profile)
+        map_put(&out, TEXT("profile"), profile_json(mem, self->profiled, self->profile));
     if (self->dry_run) {
         map_put(&out, TEXT("id"), VALUE_NIL);
         map_put(&out, TEXT("dry_run"), value_bool(true));
@@ -82,6 +85,8 @@ static void print_for_people(const attempt *self, const ending *end)
               show_counted(mem, self->result.cost.tasks, "task"),
               show_counted(mem, self->result.cost.calls, "call"));
 
+    if (self->profile)
+        profile_print(mem, self->profiled, self->profile);
     if (end->record_count > 0)
         print(stdout, "\n");
     for (size_t i = 0; i < end->record_count; i++)

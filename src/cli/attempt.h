@@ -10,6 +10,8 @@ typedef struct attempt {
     job_host host;
     bool dry_run;
     job_result result;
+    const recipe *profiled; /* These two are set under --profile. */
+    profile *profile;
 } attempt;
 
 /* Readies `out->host` and starts catching Ctrl-C. A dry run gets a store in memory. */

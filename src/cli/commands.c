@@ -17,6 +17,7 @@ extern const command COMMAND_SERVE, COMMAND_USER_LIST, COMMAND_USER_ADD, COMMAND
 extern const command COMMAND_ESTIMATE;
 
 extern const command COMMAND_TEST;
+extern const command COMMAND_PREVIEW;
 
 const command *const COMMANDS[] = {
     &COMMAND_RUN,
@@ -44,6 +45,7 @@ const command *const COMMANDS[] = {
     &COMMAND_CHECK,
     &COMMAND_EXPLAIN,
     &COMMAND_ESTIMATE,
+    &COMMAND_PREVIEW,
     &COMMAND_TEST,
     &COMMAND_SECRET_SET,
     &COMMAND_SECRET_LIST,

@@ -77,6 +77,7 @@ static status run_recipe(invocation *call, error *err)
     value given;
     run_options options = {.no_batch = cli_flag(call, "no-batch"),
                            .dry_run = cli_flag(call, "dry-run")};
+    options.fresh = cli_flag(call, "fresh");
     TRY(cli_option_pairs(call, "input", &given, err));
     TRY(cli_workspace(call, &space, err));
     TRY(recipe_load(call->mem, space, call->arguments[0], VALUE_NIL, &loaded, err));
@@ -96,6 +97,9 @@ static status run_recipe(invocation *call, error *err)
     bool may_resume = false;
     status ran = attempt_begin(call, options.dry_run, &first, err);
     if (ran == STATUS_OK) {
+        first.profiled = loaded;
+        if (cli_flag(call, "profile"))
+            first.profile = options.profile = profile_make(call->mem, loaded->step_count);
         ran = engine_run(&first.host, loaded, &options, &first.result, err);
         may_resume = ran == STATUS_OK && !options.dry_run && first.result.status != JOB_SUCCEEDED;
         ran = attempt_end(&first, ran, err);
@@ -123,6 +127,8 @@ const command COMMAND_RUN = {
              .help = "Feed the trigger from JSON lines; - is standard input"},
             {.name = "no-batch", .help = "Run one record at a time"},
             {.name = "dry-run", .help = "Read, but only show the writes"},
+            {.name = "fresh", .help = "Use nothing that `cache:` kept from earlier jobs"},
+            {.name = "profile", .help = "Show where the time went, step by step"},
             {0},
         },
     .run = run_recipe,

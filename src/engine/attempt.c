@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/call_cache.h"
 #include "engine/chunk.h"
 #include "engine/feed.h"
 #include "engine/job.h"
@@ -70,6 +71,7 @@ static status begin_root(job *j, value definition, const record_state *stored, e
     j->root = (lane){.record = &j->root_record, .chunk = chunk_take(j, NULL)};
     j->claims.group_count = j->plan->slot_count - loaded->slot_count;
     TRY(ledger_open(j, err));
+    TRY(call_cache_prepare(j, err));
     if (j->is_retry)
         TRY(restore_root(j, stored, err));
 

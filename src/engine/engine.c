@@ -70,6 +70,9 @@ static status start(job *j, const recipe *loaded, const run_options *options, jo
     TRY(check_connections(j->host, loaded, err));
     j->plan = plan_make(&j->mem, loaded, options->no_batch);
     j->dry_run = options->dry_run;
+    j->sample_size = options->sample_size;
+    j->fresh = options->fresh;
+    j->profile = options->profile;
     j->rehearsal_us = options->rehearsal_us;
     value definition = define(j, loaded, options);
     job_row row = {.recipe = loaded->name,

@@ -1,6 +1,7 @@
 /* engine.h: runs a job, or resumes one. docs/architecture.md explains how. */
 #pragma once
 
+#include "engine/profile.h"
 #include "recipe/recipe.h"
 #include "store/inbox.h"
 #include "store/progress.h"
@@ -18,6 +19,8 @@ typedef struct job_observer {
     void (*log)(struct job_observer *self, const log_row *line);
     /* In a dry run, in place of each write. */
     void (*would_write)(struct job_observer *self, const step *at, value inputs);
+    /* In a preview: what a step gave, or for an `if` whether it held. */
+    void (*step_gave)(struct job_observer *self, const step *at, value output);
     /* For each event, as it retires. `message` is NULL unless it went wrong. */
     void (*event_ended)(struct job_observer *self, uint64_t position, outcome end, value result,
                         const char *message);
@@ -35,6 +38,7 @@ typedef struct batch_gate {
 typedef struct job_host {
     workspace *workspace;
     store *store;
+    store *cache; /* Where results outlive the job, if not in `store`. */
     services *services;
     job_observer *observer; /* May be NULL. */
     batch_gate *gate;       /* May be NULL. */
@@ -51,6 +55,10 @@ typedef struct run_options {
     /* If not 0, the dry run is a recipe's test: the clock stands at this, uuid() gives the same
      * each time, and writes are run, since the caller has put stand-ins in their place. */
     int64_t rehearsal_us;
+    /* If not 0, the dry run is a preview: loops take so many records, and all reads are cached. */
+    size_t sample_size;
+    bool fresh;       /* Nothing that earlier jobs cached is used. */
+    profile *profile; /* Filled in, if not NULL. */
     /* The hub's: the inbox's rows for `events`, which the job claims as it is made. */
     const event_row *claimed;
     size_t claimed_count;

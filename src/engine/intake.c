@@ -338,11 +338,13 @@ void intake_read(errand *work)
     source_page page = {0};
     bool is_parsed = true;
     pthread_mutex_lock(&in->lock);
+    int64_t began_ns = profile_begin(c->job->profile);
     c->read_status = read_locked(c, &page, &is_parsed);
     in->has_failed = in->has_failed || c->read_status != STATUS_OK;
     pthread_mutex_unlock(&in->lock);
     if (c->read_status == STATUS_OK && !is_parsed)
         c->read_status = parse_page(c, &page);
+    profile_end(c->job->profile, c->feed->loop->index, PROFILE_READING, began_ns);
     if (c->read_status != STATUS_OK) {
         c->count = 0;
         return;

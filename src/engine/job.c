@@ -34,6 +34,8 @@ void job_init(job *j, const job_host *host)
         .spooler = {.fd = -1, .unwritten = buf_make(SPOOL_BUFFER_BYTES)},
     };
     mailbox_init(&j->finished);
+    answers_init(&j->answers);
+    pthread_mutex_init(&j->file_versions.lock, NULL);
     pthread_mutex_init(&j->lock, NULL);
     pthread_mutex_init(&j->streams.lock, NULL);
     pthread_mutex_init(&j->outlets.lock, NULL);
@@ -53,6 +55,9 @@ void job_free(job *j)
     ledger_free(j);
     claim_table_free(&j->claims);
     keyset_free(&j->held_keys);
+    answers_free(&j->answers);
+    arena_free(&j->file_versions.mem);
+    pthread_mutex_destroy(&j->file_versions.lock);
     arena_free(&j->streams.mem);
     arena_free(&j->mem);
     mailbox_destroy(&j->finished);

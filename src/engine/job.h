@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/limits.h"
+#include "engine/answers.h"
 #include "engine/claim.h"
+#include "engine/digest.h"
 #include "engine/engine.h"
 #include "engine/journal.h"
 #include "engine/keyset.h"
@@ -29,7 +31,11 @@ struct job {
     const plan *plan;
     lease lease;
     retry_options retry;
-    bool is_retry, dry_run;
+    bool is_retry, dry_run, fresh;
+    size_t sample_size;
+    profile *profile;
+    store *cache;
+    text *definitions; /* Of cached calls, by step index. NULL if no step has `cache:`. */
     int64_t rehearsal_us;
     arena mem;
 
@@ -61,6 +67,9 @@ struct job {
 
     /* Any thread may use what follows. */
     cancel halt;
+    answers answers;
+    file_versions file_versions;
+    _Atomic uint64_t trace_count;
     atomic_bool has_read_live_stream, has_records_left;
     atomic_uint writes_sent;
     pthread_mutex_t lock; /* Guards the next four, and calls to the observer. */

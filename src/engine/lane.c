@@ -4,11 +4,13 @@
 #include <inttypes.h>
 
 #include "engine/action.h"
+#include "engine/call_cache.h"
 #include "engine/feed.h"
 #include "engine/job.h"
 #include "engine/list_loop.h"
 #include "engine/outlook.h"
 #include "engine/path.h"
+#include "engine/sample.h"
 #include "format/json.h"
 #include "value/map.h"
 
@@ -102,6 +104,8 @@ static void go_to(lane *l, const step *s)
 static void leave_block(lane *l, const step *outer)
 {
     for (; outer && outer->kind != STEP_FOR; outer = outer->parent) {
+        if (outer->cache_us)
+            (void)call_cache_leave(l, outer, VALUE_NIL);
         l->repeating = outer->kind == STEP_WHILE;
         bool has_next = outer->position + 1 < plan_block_of(plan_for(l), outer)->count;
         if (l->repeating || has_next) {
@@ -122,6 +126,8 @@ static void enter_block(lane *l, const step *outer, const block *steps)
 
 void lane_step_done(lane *l, const step *s, value output)
 {
+    if (l->chunk->job->sample_size)
+        sample_show(l, s, output);
     if (s->output_slot != SLOT_NONE)
         l->slots[s->output_slot] = output;
     if (s->position + 1 < plan_block_of(plan_for(l), s)->count)
@@ -177,7 +183,7 @@ void lane_return(lane *l, value result)
     while (outer != l->loop && outer->kind != STEP_CALL)
         outer = outer->parent;
     if (outer != l->loop) {
-        lane_step_done(l, outer, result);
+        lane_step_done(l, outer, outer->cache_us ? call_cache_leave(l, outer, result) : result);
         return;
     }
     l->result = result;
@@ -315,7 +321,7 @@ static status run_log(lane *l, const step *s)
     TRY(evaluate_words(l, s, &message));
     lane_add_effect(l, EFFECT_LOG, s)->value = value_text(text_clip(message, LOG_LINE_BYTES_MAX));
     lane_count(l, s, 0, 1);
-    lane_step_done(l, s, VALUE_NIL);
+    lane_step_done(l, s, value_text(message));
     return STATUS_OK;
 }
 
@@ -379,6 +385,8 @@ static status run_if(lane *l, const step *s)
 {
     bool holds = false;
     TRY(lane_test(l, s->formula, &holds));
+    if (l->chunk->job->sample_size)
+        sample_show(l, s, value_bool(holds));
     enter_block(l, s, &s->blocks[holds ? 0 : 1]);
     return STATUS_OK;
 }
@@ -396,8 +404,15 @@ static status run_call(lane *l, const step *s)
         for (size_t j = 0; j < all[i]->assignment_count; j++)
             l->slots[all[i]->assignments[j].slot] = VALUE_NIL;
     }
+    bool found = false;
+    value kept = VALUE_NIL;
+    if (s->cache_us)
+        TRY(call_cache_enter(l, s, inputs, &found, &kept));
     lane_count(l, s, 0, 1);
-    enter_block(l, s, &s->blocks[0]);
+    if (found)
+        lane_step_done(l, s, kept);
+    else
+        enter_block(l, s, &s->blocks[0]);
     return STATUS_OK;
 }
 
@@ -438,11 +453,16 @@ static status run_step(lane *l, const step *s)
 
 void lane_run(lane *l)
 {
+    profile *timing = l->chunk->job->profile;
     while (l->state == LANE_RUNNABLE) {
+        const step *timed = l->at ? l->at : l->loop;
+        int64_t began_ns = profile_begin(timing);
         if (!l->at)
             lane_end(l, ENDING_NORMAL, NULL);
         else if (run_step(l, l->at) != STATUS_OK)
             lane_raise_error(l);
+        if (timing && timed)
+            profile_end(timing, timed->index, PROFILE_OWN, began_ns);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "engine/numbering.h"
 #include "engine/outlook.h"
 #include "engine/path.h"
+#include "engine/sample.h"
 #include "value/map.h"
 
 /* `job.loops.<id>.errors` is for a message to a person; `report:` has them all. */
@@ -170,6 +171,8 @@ status list_loop_start(lane *l, const step *s)
     if (given.kind != VALUE_LIST && given.kind != VALUE_STREAM && given.kind != VALUE_NULL)
         return error_set(&c->err, STATUS_INVALID, "`in` must be a list or a stream, but it is %s",
                          value_kind_name(given));
+    if (c->job->sample_size)
+        TRY(sample_cut(l, &given));
     if (!l->loop || given.kind == VALUE_STREAM) {
         l->result = given;
         l->state = LANE_WANTS_FEED;

@@ -18,6 +18,8 @@ static status open_target(job *j, outlet *o, value batch_wide, error *err)
                              text_of(use->connection), &o->connection, err));
     context ctx = job_context(j, &o->mem, o->connection);
     ctx.retry = use->retry;
+    o->seen = files_seen_make(&j->file_versions, &o->mem);
+    ctx.witness = j->definitions ? &o->seen.witness : NULL;
     status opened = target_open(&ctx, use->spec, value_copy(&o->mem, batch_wide), &o->target, err);
     job_charge(j, o->step, &ctx);
     TRY(opened);

@@ -1,6 +1,7 @@
 /* outlet.h: a step's opened target, and the lanes queued for it. */
 #pragma once
 
+#include "engine/digest.h"
 #include "engine/lane.h"
 
 enum {
@@ -14,6 +15,7 @@ struct outlet {
     uint64_t system;
     output *output;     /* Of an output action. */
     bool one_at_a_time; /* Its batches must arrive in the order queued. */
+    files_seen seen;    /* While it was opened, if the recipe caches anything. */
     arena mem;
     outlet *next;
     const error *failed; /* Why it could not be opened... */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "engine/action.h"
+#include "engine/call_cache.h"
 #include "engine/dispatch.h"
 #include "engine/job.h"
 #include "engine/outlook.h"
@@ -23,6 +24,7 @@ typedef struct shipment {
     member *members;
     batch batch;
     bool writes;
+    files_seen seen;
     arena mem;
     buf intent;
     value note; /* The last one saved. */
@@ -122,11 +124,20 @@ static void confirm_unsettled(shipment *s, context *ctx, batch *work)
             work->items[i] = unsettled.items[next++];
 }
 
+static status run_write(shipment *s, context *ctx, batch *work, error *err)
+{
+    answers_outdate(s->job, s->outlet->system);
+    status outcome = work->target->action->run(ctx, work, err);
+    answers_outdate(s->job, s->outlet->system);
+    return outcome;
+}
+
 /* Runs the action and settles what it left open, as connector.h lays down. */
 static void run_action(shipment *s, context *ctx, batch *work)
 {
     error err;
-    status outcome = work->target->action->run(ctx, work, &err);
+    status outcome =
+        s->writes ? run_write(s, ctx, work, &err) : answers_run(s->job, s->outlet, ctx, work, &err);
     bool is_unsafe = work->target->safety == SAFETY_UNSAFE;
     if (status_pauses(outcome) || (outcome == STATUS_IN_DOUBT && !is_unsafe)) {
         job_pause(s->job, &err);
@@ -224,8 +235,12 @@ static void journal_and_deliver(shipment *s)
     ctx.cache_us = at->cache_us;
     ctx.host_from_data = at->action.host_from_data;
     ctx.batch = s;
+    s->seen = files_seen_make(&j->file_versions, &s->mem);
+    ctx.witness = plan_of(j->plan, at)->in_cached_call ? &s->seen.witness : NULL;
     int64_t started_us = clock_steady_us();
+    int64_t began_ns = profile_begin(j->profile);
     deliver(s, &ctx);
+    profile_end(j->profile, at->index, PROFILE_BATCHES, began_ns);
     if (s->writes)
         atomic_fetch_add(&j->writes_sent, 1);
 
@@ -293,6 +308,8 @@ static void take_result(shipment *s, size_t index)
         lane_write done = {l->writes, outlook_own_write(l), entry.value};
         l->writes = arena_copy(&c->mem, &done, sizeof done);
     }
+    if (plan_of(s->job->plan, s->outlet->step)->in_cached_call)
+        call_cache_note(l, s->outlet, state == ITEM_DONE, &s->seen);
     c->request_count--;
     l->request = NULL;
     action_settle(l, memo_add(&l->record->memo, &c->mem, entry));
@@ -365,7 +382,7 @@ void shipment_send(job *j, outlet *to, lane **lanes, size_t count)
     s->batch = (batch){.target = &to->target,
                        .items = arena_alloc(&s->mem, count * sizeof(batch_item)),
                        .count = count,
-                       .wants_output = about->output_used,
+                       .wants_output = about->output_used || j->sample_size,
                        .all_or_none =
                            s->writes && about->under_stop && about->batched && to->target.can_undo,
                        .resumed = sent_before != NULL,

@@ -129,7 +129,7 @@ static status publish_output(job *j, const note_row *note, bool is_final, error 
     return outcome;
 }
 
-status spool_publish(job *j, bool all, error *err)
+static status publish_outputs(job *j, bool all, error *err)
 {
     if (!j->spooler.has_news && !(all && j->is_retry))
         return STATUS_OK;
@@ -145,6 +145,15 @@ status spool_publish(job *j, bool all, error *err)
 }
 
 /* Reads up to `size_bytes` and decodes the whole values among them; `*used_bytes` is their size. */
+status spool_publish(job *j, bool all, error *err)
+{
+    int64_t began_ns = profile_begin(j->profile);
+    status outcome = publish_outputs(j, all, err);
+    if (j->profile)
+        profile_add(&j->profile->publishing_ns, began_ns);
+    return outcome;
+}
+
 static status read_values(reader *r, arena *mem, size_t size_bytes, source_page *page,
                           size_t *used_bytes, error *err)
 {

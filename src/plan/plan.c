@@ -68,6 +68,8 @@ static void lay_out(arena *mem, plan *p, const step *s, const char *path)
     *dict_slot(&p->by_path, mem, text_of(path)) = (void *)s;
     if (s->parent)
         about->loop = s->parent->kind == STEP_FOR ? s->parent : plan_of(p, s->parent)->loop;
+    about->in_cached_call =
+        s->parent && (s->parent->cache_us || plan_of(p, s->parent)->in_cached_call);
     if (s->loop.key)
         about->key_slot = (uint32_t)p->slot_count++;
 

@@ -26,7 +26,8 @@ typedef struct plan_step {
     bool under_stop;    /* Some loop around it has `on_error: stop`. */
     bool output_used;   /* A formula reads its id. */
     bool steady_target; /* Its batch-wide inputs are the same for all records of a loop. */
-    bool looks_ahead;   /* What follows it may matter to other records. */
+    bool in_cached_call;
+    bool looks_ahead; /* What follows it may matter to other records. */
 
     /* Of a `for`. */
     bool serial; /* Its records run one after the other. */

@@ -54,5 +54,43 @@ status caching_load(loader *l, step *s, error *err)
     else if (!duration_parse(given, &s->cache_us))
         return yaml_error(err, node->place,
                           "`cache` is true, false or how long to reuse a result, such as 10m");
+    if (s->cache_us && s->kind == STEP_CALL)
+        TRY(scope_new_slot(l, s->place, &s->state_slot, err));
     return s->cache_us ? check_cacheable(l, s, node->place, err) : STATUS_OK;
+}
+
+static const step *cached_call_around(const step *s)
+{
+    do
+        s = s->parent;
+    while (s && !s->cache_us);
+    return s;
+}
+
+/* A cached call is answered without waiting for earlier records, so it would miss their writes. */
+static status check_unwritten(loader *l, const step *read, const step *call, error *err)
+{
+    for (size_t i = 0; i < l->out->step_count; i++) {
+        const step *s = l->out->all_steps[i];
+        if (s->action.connector == read->action.connector &&
+            strcmp(s->action.connection, read->action.connection) == 0 && writes(l, s))
+            return yaml_error(err, yaml_get(call->node, "cache")->place,
+                              "the called recipe reads with `%s` from the connection that `%s` at "
+                              "%s:%u writes to, so a kept result could be out of date; put "
+                              "`cache:` on the read instead",
+                              read->name, s->name, s->place.file->name, s->place.line);
+    }
+    return STATUS_OK;
+}
+
+status caching_check(loader *l, error *err)
+{
+    for (size_t i = 0; i < l->out->step_count; i++) {
+        const step *s = l->out->all_steps[i];
+        const action_spec *spec = s->action.spec;
+        const step *call = spec && spec->run && !spec->reads_files ? cached_call_around(s) : NULL;
+        if (call)
+            TRY(check_unwritten(l, s, call, err));
+    }
+    return STATUS_OK;
 }

@@ -172,3 +172,4 @@ status recipe_load_call(loader *l, step *s, error *err);
 
 /* Reads the `cache:` of a step that is otherwise loaded. */
 status caching_load(loader *l, step *s, error *err);
+status caching_check(loader *l, error *err); /* Once all steps are loaded. */

@@ -161,6 +161,8 @@ status recipe_load(arena *mem, workspace *space, const char *name, value pinned,
         .sources = {.mem = mem},
     };
     status outcome = load_first(&l, name, err);
+    if (outcome == STATUS_OK)
+        outcome = caching_check(&l, err);
     if (outcome == STATUS_OK) {
         hosts_trace(&l);
         l.out->sources = map_finish(&l.sources);

@@ -88,7 +88,7 @@ struct step {
 
     uint32_t output_slot; /* Where `id` points, or SLOT_NONE. */
     uint32_t name_slot;   /* for: the variable. try: `error`. call: `input`. */
-    uint32_t state_slot;  /* for, while, try: a slot without a name, for the engine. */
+    uint32_t state_slot;  /* for, while, try, cached call: a slot without a name, for the engine. */
 
     action_use action;
     loop_options loop;

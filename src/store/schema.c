@@ -18,6 +18,7 @@ static const char *const *const MIGRATIONS[] = {
     INBOX_SCHEMA,    /* 7 */
     ACCOUNTS_SCHEMA, /* 8 */
     TOPICS_SCHEMA,   /* 9 */
+    CACHE_SCHEMA,    /* 10 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)

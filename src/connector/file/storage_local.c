@@ -14,7 +14,7 @@ static const char *resolve(context *ctx, const char *path)
     return path_resolve(ctx->mem, path_join(ctx->mem, ctx->services->workspace, path));
 }
 
-static status describe(context *ctx, const char *path, stored_file *out, error *err)
+static status look_at(const char *path, stored_file *out, error *err)
 {
     struct stat facts;
     if (stat(path, &facts) != 0)
@@ -28,8 +28,15 @@ static status describe(context *ctx, const char *path, stored_file *out, error *
     return STATUS_OK;
 }
 
+static status describe(context *ctx, const char *path, stored_file *out, error *err)
+{
+    context_note_read(ctx, path);
+    return look_at(path, out, err);
+}
+
 static status list(context *ctx, const char *folder, stored_file **out, size_t *count, error *err)
 {
+    context_note_read(ctx, folder);
     DIR *entries = opendir(folder);
     if (!entries)
         return error_system(err, "cannot list %s", folder);
@@ -40,7 +47,7 @@ static status list(context *ctx, const char *folder, stored_file **out, size_t *
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         stored_file found;
-        outcome = describe(ctx, path_join(ctx->mem, folder, entry->d_name), &found, err);
+        outcome = look_at(path_join(ctx->mem, folder, entry->d_name), &found, err);
         if (outcome == STATUS_OK)
             arena_push(ctx->mem, *out, *count, found);
         else if (outcome == STATUS_NOT_FOUND) /* Removed meanwhile, or a link to nothing. */
@@ -52,6 +59,7 @@ static status list(context *ctx, const char *folder, stored_file **out, size_t *
 
 static status open_file(context *ctx, const char *path, byte_reader **out, error *err)
 {
+    context_note_read(ctx, path);
     return bytes_from_file(path, out, err);
 }
 
