@@ -16,6 +16,7 @@
 
 enum {
     DEFAULT_CONCURRENCY = 16,
+    CALM_REPLIES_PER_WIRE = 20,
     QUOTE_BYTES_MAX = 400,
     SECRET_BYTES_MIN = 4, /* Blanking anything shorter would mangle messages and hide nothing. */
 };
@@ -56,6 +57,7 @@ status net_client_make(const net_options *options, net_client **out, error *err)
     own->ca_file = options->ca_file ? text_string(mem, text_of(options->ca_file)) : NULL;
     own->timeout_us = options->timeout_us ? options->timeout_us : DEFAULT_TIMEOUT_US;
     own->concurrency = options->concurrency ? options->concurrency : DEFAULT_CONCURRENCY;
+    client->busy_max = own->concurrency;
     client->idle = arena_array(mem, wire *, own->concurrency);
 
     status outcome = set_base_url(client, text_of(options->base_url), err);
@@ -165,13 +167,13 @@ wire *client_take_wire(net_client *client, const cancel *stop)
 {
     wire *line = NULL;
     pthread_mutex_lock(&client->lock);
-    while (client->busy_count == client->options.concurrency && !cancel_requested(stop)) {
+    while (client->busy_count >= client->busy_max && !cancel_requested(stop)) {
         int64_t until_us = clock_now_us() + STOP_CHECK_US;
         struct timespec until = {.tv_sec = until_us / SECOND_US,
                                  .tv_nsec = until_us % SECOND_US * 1000};
         pthread_cond_timedwait(&client->wire_returned, &client->lock, &until);
     }
-    if (client->busy_count < client->options.concurrency) {
+    if (client->busy_count < client->busy_max) {
         client->busy_count++;
         line = client->idle_count ? client->idle[--client->idle_count] : wire_make();
     }
@@ -185,6 +187,23 @@ void client_return_wire(net_client *client, wire *line)
     client->idle[client->idle_count++] = line;
     client->busy_count--;
     pthread_cond_signal(&client->wire_returned);
+    pthread_mutex_unlock(&client->lock);
+}
+
+void client_adapt(net_client *client, net_ruling ruling)
+{
+    pthread_mutex_lock(&client->lock);
+    if (ruling.crowded) {
+        size_t half = (client->busy_count + 1) / 2; /* The refused one has left the wire. */
+        if (half < client->busy_max)
+            client->busy_max = half ? half : 1;
+        client->calm_count = 0;
+    } else if (ruling.verdict == NET_FINE && client->busy_max < client->options.concurrency &&
+               ++client->calm_count == CALM_REPLIES_PER_WIRE) {
+        client->busy_max++;
+        client->calm_count = 0;
+        pthread_cond_signal(&client->wire_returned);
+    }
     pthread_mutex_unlock(&client->lock);
 }
 

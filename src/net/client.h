@@ -77,6 +77,7 @@ typedef enum net_verdict {
 typedef struct net_ruling {
     net_verdict verdict;
     int64_t wait_us;    /* At least this long before the next attempt. */
+    bool crowded;       /* Too much was asked at once, so fewer requests go together for a while. */
     const char *reason; /* Shown instead of the start of the body, if it comes to an error. */
 } net_ruling;
 
@@ -101,7 +102,7 @@ typedef struct net_options {
     void *self; /* For the hooks, all optional. */
     /* Sees every reply that is not to an anonymous request, from many threads. `ruling` starts as
      * HTTP has it: 401 renew; 408, 425, 429 and 503 retry, after any Retry-After; 500 a fault;
-     * 502, 504 and 520 to 524 retry if safe; the rest fine. */
+     * 502, 504 and 520 to 524 retry if safe; the rest fine. 429 and 503 are crowded. */
     void (*classify)(void *self, const net_caller *caller, const net_reply *reply,
                      net_ruling *ruling);
     /* Gets a token, in caller->mem, using only anonymous requests. One thread at a time. */

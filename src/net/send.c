@@ -235,9 +235,13 @@ static net_ruling judge_reply(const sending *s, error *err)
 {
     arena *mem = s->caller->mem;
     const net_options *options = &s->client->options;
-    net_ruling ruling = {.verdict = usual_verdict(s), .wait_us = retry_after_us(s)};
+    net_ruling ruling = {.verdict = usual_verdict(s),
+                         .wait_us = retry_after_us(s),
+                         .crowded = s->reply->status == 429 || s->reply->status == 503};
     if (options->classify && s->vouched)
         options->classify(options->self, s->caller, s->reply, &ruling);
+    if (s->own_host)
+        client_adapt(s->client, ruling);
     if (ruling.verdict != NET_FINE) {
         net_reply shown = *s->reply;
         if (ruling.reason)

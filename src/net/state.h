@@ -23,6 +23,8 @@ struct net_client {
     int64_t token_until_us;
     wire **idle;
     size_t idle_count, busy_count;
+    size_t busy_max;   /* `concurrency`, or less while the server is crowded. */
+    size_t calm_count; /* Fine replies since `busy_max` last changed. */
 };
 
 typedef struct credentials {
@@ -38,6 +40,9 @@ status client_credentials(net_client *client, const net_caller *caller, uint64_t
 
 bool client_owns_origin(net_client *client, const char *origin);
 
-/* Waits until fewer than `concurrency` are in use. NULL if asked to stop. */
+/* Waits until fewer than `busy_max` are in use. NULL if asked to stop. */
 wire *client_take_wire(net_client *client, const cancel *stop);
 void client_return_wire(net_client *client, wire *line);
+
+/* Halves the requests that go at once after a crowded reply; a run of fine ones adds one back. */
+void client_adapt(net_client *client, net_ruling ruling);

@@ -102,6 +102,7 @@ static void classify(void *self, const net_caller *caller, const net_reply *repl
         if (!text_is(said.code, RULINGS[i].code) || !strstr(reply->body.ptr, RULINGS[i].mentions))
             continue;
         ruling->verdict = RULINGS[i].verdict;
+        ruling->crowded |= strcmp(RULINGS[i].mentions, "Concurrent") == 0;
         ruling->reason = string_format(caller->mem, "%s: %.*s (%s)", RULINGS[i].code,
                                        TEXT_ARGS(said.message), RULINGS[i].advice);
         return;

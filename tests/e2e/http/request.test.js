@@ -148,6 +148,31 @@ test("`concurrency` bounds the requests on the wire and the sockets", async (t) 
   assert.equal(sockets.size, 3);
 });
 
+for (const status of [429, 503]) {
+  test(`after ${status} fewer requests go at once, and then more again`, async (t) => {
+    const waiting = [];
+    const crowds = [];
+    let open = 0;
+    const api = await mockServer(t, (request, response) => {
+      const number = api.requests.length;
+      // The first four are refused together. Near the end, nobody is answered until three wait.
+      if (number <= 4 || (number > 60 && number <= 63)) {
+        if (waiting.push(response) === (number <= 4 ? 4 : 3))
+          for (const each of waiting.splice(0)) each.writeHead(number <= 4 ? status : 200).end();
+        return null;
+      }
+      crowds.push(++open);
+      setTimeout(() => (open--, response.end()), number < 20 ? 10 : 0);
+      return null;
+    });
+    const connections = { api: { connector: "http", url: api.url } };
+    const step = { "http.request": { url: "/${event.id}" }, retry: { attempts: 2, wait: "50ms" } };
+    const ws = await overEvents(t, numbered(70), [step], { connections });
+    assertEnded(await ws.go(), 0, { succeeded: 70 });
+    assert.ok(Math.max(...crowds.slice(0, 15)) <= 2, `${crowds}`);
+  });
+}
+
 test("`rate_limit` holds requests back, and Ctrl-C ends the wait", async (t) => {
   const api = await mockServer(t);
   const connections = { api: { connector: "http", url: api.url, rate_limit: "1/h" } };
