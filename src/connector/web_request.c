@@ -193,5 +193,6 @@ const action_spec web_request_action = {
     .outputs = WEB_REQUEST_OUTPUTS,
     .safety = SAFETY_UNSAFE,
     .open = web_request_open,
+    .preview = web_request_preview,
     .run = run,
 };

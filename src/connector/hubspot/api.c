@@ -150,3 +150,13 @@ void hubspot_reads_all(const target *t, value inputs, footprint *touches)
     const hubspot_object *object = t->state;
     touches->add(touches, (touch){.resource = text_of(object->name)});
 }
+
+void hubspot_preview_all(value batch_wide, value inputs, action_preview *out)
+{
+    out->resource = map_get(batch_wide, "object");
+    const char *name = NULL;
+    error ignored;
+    if (out->resource.kind == VALUE_TEXT &&
+        hubspot_object_name(out->mem, value_as_text(out->resource), &name, &ignored) == STATUS_OK)
+        out->resource = value_string(name);
+}

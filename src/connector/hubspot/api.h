@@ -70,6 +70,9 @@ status hubspot_call(context *ctx, net_request request, value body, value *answer
 touch hubspot_touch(const char *object, text key, value id, bool writes);
 void hubspot_reads_all(const target *t, value inputs, footprint *touches);
 
+/* A `preview` that names `object` and no key. */
+void hubspot_preview_all(value batch_wide, value inputs, action_preview *out);
+
 /* batch.c */
 
 typedef struct hubspot_batch {

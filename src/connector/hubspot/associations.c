@@ -162,17 +162,18 @@ static void link_footprint(const target *t, value inputs, footprint *touches)
         order > 0 || (order == 0 && text_compare(value_as_text(ids[0]), value_as_text(ids[1])) > 0);
     const char *links = string_format(touches->mem, "%s-%s", flip ? pair->to : pair->from.name,
                                       flip ? pair->from.name : pair->to);
-    touches->add(touches, hubspot_touch(pair->from.name, TEXT(""), ids[0], false));
     if (t->safety == SAFETY_READ) {
         touches->add(touches, (touch){.resource = text_of(links)});
-        return;
+    } else {
+        /* A link with another label does not stand in for this one. */
+        value key[] = {ids[flip], ids[!flip], map_get(t->inputs, "type_id")};
+        const value *parts = arena_copy(touches->mem, key, sizeof key);
+        touch own = hubspot_touch(links, TEXT("ends"), value_list(parts, COUNT_OF(ids)), true);
+        own.identity = value_list(parts, COUNT_OF(key));
+        touches->add(touches, own);
+        touches->add(touches, hubspot_touch(pair->to, TEXT(""), ids[1], false));
     }
-    value key[] = {ids[flip], ids[!flip]};
-    touches->add(touches, hubspot_touch(pair->to, TEXT(""), ids[1], false));
-    touches->add(touches,
-                 hubspot_touch(links, TEXT("ends"),
-                               value_list(arena_copy(touches->mem, key, sizeof key), COUNT_OF(key)),
-                               true));
+    touches->add(touches, hubspot_touch(pair->from.name, TEXT(""), ids[0], false));
 }
 
 /* clang-format off */

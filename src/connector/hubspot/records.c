@@ -138,6 +138,20 @@ static status run(context *ctx, batch *work, error *err)
     return hubspot_batch_run(ctx, work, &call, err);
 }
 
+static bool is_given(value held)
+{
+    return held.kind == VALUE_UNKNOWN || text_trim(value_as_text(held)).len > 0;
+}
+
+/* HubSpot keeps an address in lower case, so each spelling of it is the same record. */
+static touch touch_record(arena *mem, const hubspot_object *object, text key, value id, bool writes)
+{
+    touch own = hubspot_touch(object->name, key, id, writes);
+    if (text_is(key, "email") && id.kind == VALUE_TEXT)
+        own.identity = value_text(text_lower(mem, text_trim(value_as_text(id))));
+    return own;
+}
+
 /* Each unique property is a resource of its own: two records that claim one value go in order. */
 static void touch_unique_values(const hubspot_object *object, value record, footprint *touches)
 {
@@ -146,7 +160,7 @@ static void touch_unique_values(const hubspot_object *object, value record, foot
         const value *claimed = record.kind == VALUE_UNKNOWN ? &record : map_find(record, name);
         const char *resource =
             string_format(touches->mem, "%s.%.*s", object->name, TEXT_ARGS(name));
-        if (claimed && (claimed->kind == VALUE_UNKNOWN || claimed->len > 0))
+        if (claimed && is_given(*claimed))
             touches->add(touches, hubspot_touch(resource, name, *claimed, true));
     }
 }
@@ -154,8 +168,8 @@ static void touch_unique_values(const hubspot_object *object, value record, foot
 static void keyed_footprint(const target *t, value inputs, footprint *touches)
 {
     const hubspot_object *object = t->state;
-    touches->add(touches, hubspot_touch(object->name, map_text(t->inputs, "key"), id_of(t, inputs),
-                                        t->safety != SAFETY_READ));
+    touches->add(touches, touch_record(touches->mem, object, map_text(t->inputs, "key"),
+                                       id_of(t, inputs), t->safety != SAFETY_READ));
     touch_unique_values(object, map_get(inputs, "record"), touches);
 }
 
@@ -166,16 +180,34 @@ static void create_footprint(const target *t, value inputs, footprint *touches)
     value record = map_get(inputs, "record");
     touch own = {.resource = text_of(object->name), .writes = true};
     for (size_t i = 0; i < map_count(record) && own.field.len == 0; i++)
-        if (map_find(object->unique, map_key(record, i)))
-            own = hubspot_touch(object->name, map_key(record, i), map_item(record, i), true);
+        if (map_find(object->unique, map_key(record, i)) && is_given(map_item(record, i)))
+            own = touch_record(touches->mem, object, map_key(record, i), map_item(record, i), true);
     touches->add(touches, own);
     touch_unique_values(object, record, touches);
 }
 
 static void preview_upsert(value batch_wide, value inputs, action_preview *out)
 {
-    preview_key(out, map_get(batch_wide, "object"), map_get(batch_wide, "key"),
-                map_get(inputs, "record"));
+    hubspot_preview_all(batch_wide, inputs, out);
+    preview_key(out, out->resource, map_get(batch_wide, "key"), map_get(inputs, "record"));
+}
+
+static void preview_by_id(value batch_wide, value inputs, action_preview *out)
+{
+    hubspot_preview_all(batch_wide, inputs, out);
+    preview_key(out, out->resource, value_string("id"), inputs);
+    if (map_get(batch_wide, "key").kind != VALUE_NULL)
+        out->key_fields = map_get(batch_wide, "key");
+}
+
+/* Without the account's schema, only a contact's address is known to be unique. */
+static void preview_create(value batch_wide, value inputs, action_preview *out)
+{
+    hubspot_preview_all(batch_wide, inputs, out);
+    value record = map_get(inputs, "record");
+    bool by_email =
+        text_is(value_as_text(out->resource), "contacts") && map_find(record, TEXT("email"));
+    preview_key(out, out->resource, by_email ? value_string("email") : VALUE_NIL, record);
 }
 
 static status open_create(context *ctx, target *t, error *err)
@@ -204,6 +236,7 @@ const action_spec HUBSPOT_GET = {
             HUBSPOT_OBJECT_INPUT, HUBSPOT_ID_INPUTS, HUBSPOT_PROPERTIES_INPUT, {0}},
     .safety = SAFETY_READ,
     .detail = "read",
+    .preview = preview_by_id,
     .open = hubspot_open,
     .footprint = keyed_footprint,
     BATCHED,
@@ -216,6 +249,7 @@ const action_spec HUBSPOT_CREATE = {
     .inputs = (const field_spec[]){HUBSPOT_OBJECT_INPUT, RECORD_INPUT, {0}},
     .safety = SAFETY_UNSAFE,
     .detail = "create",
+    .preview = preview_create,
     .open = open_create,
     .footprint = create_footprint,
     BATCHED,
@@ -228,6 +262,7 @@ const action_spec HUBSPOT_UPDATE = {
     .inputs = (const field_spec[]){HUBSPOT_OBJECT_INPUT, HUBSPOT_ID_INPUTS, RECORD_INPUT, {0}},
     .safety = SAFETY_IDEMPOTENT,
     .detail = "update",
+    .preview = preview_by_id,
     .open = hubspot_open,
     .footprint = keyed_footprint,
     BATCHED,
@@ -269,6 +304,7 @@ const action_spec HUBSPOT_DELETE = {
         },
     .safety = SAFETY_IDEMPOTENT,
     .detail = "archive",
+    .preview = preview_by_id,
     .open = hubspot_open,
     .footprint = keyed_footprint,
     BATCHED,

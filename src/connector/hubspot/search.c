@@ -215,6 +215,7 @@ const action_spec HUBSPOT_SEARCH = {
     .records_max = HUBSPOT_INPUTS_MAX,
     .open = hubspot_open,
     .footprint = hubspot_reads_all,
+    .preview = hubspot_preview_all,
     .run = run_search,
 };
 

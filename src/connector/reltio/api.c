@@ -90,12 +90,21 @@ status reltio_failure(arena *mem, value errors, error *err)
     return STATUS_INVALID;
 }
 
+const char *reltio_quote(context *ctx, const char *said)
+{
+    const reltio_link *link = ctx->connection->state;
+    return net_quote(link->web.client, ctx->mem, text_of(said));
+}
+
 status reltio_refusal(context *ctx, const net_reply *reply, value answer, error *err)
 {
     if (reply->status == 404 || map_text(answer, "errorMessage").len == 0)
         return web_refusal(ctx, reply, err);
     reltio_failure(ctx->mem, answer, err);
-    error_prefix(err, "Reltio answered %d: ", reply->status);
+    error said = *err;
+    error_format(err, STATUS_INVALID, "Reltio answered %d: %s", reply->status,
+                 reltio_quote(ctx, said.message));
+    error_code(err, said.code);
     return STATUS_INVALID;
 }
 
@@ -156,4 +165,20 @@ void reltio_reads_all(const target *t, value inputs, footprint *touches)
 void reltio_preview_uri(value batch_wide, value inputs, action_preview *out)
 {
     preview_key(out, value_string(RELTIO_ENTITIES), value_string("uri"), inputs);
+}
+
+void reltio_preview_relation(value batch_wide, value inputs, action_preview *out)
+{
+    preview_key(out, value_string(RELTIO_RELATIONS), value_string("uri"), inputs);
+}
+
+void reltio_preview_crosswalk(value batch_wide, value inputs, action_preview *out)
+{
+    out->records_max = (size_t)map_int(batch_wide, "max_batch", (int64_t)out->records_max);
+    preview_key(out, value_string(RELTIO_ENTITIES), value_string("crosswalk"), inputs);
+}
+
+void reltio_preview_all(value batch_wide, value inputs, action_preview *out)
+{
+    out->resource = value_string(RELTIO_ENTITIES);
 }

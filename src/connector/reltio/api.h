@@ -70,6 +70,9 @@ value reltio_view(arena *mem, value inputs);
 /* Describes one of Reltio's error objects, or a list of them. Gives STATUS_INVALID. */
 status reltio_failure(arena *mem, value errors, error *err);
 
+/* What Reltio said in a reply, fit for a message: short, and without the connection's secrets. */
+const char *reltio_quote(context *ctx, const char *said);
+
 /* web_exchange, where any status but 2xx fails in Reltio's own words; 404 as STATUS_NOT_FOUND. */
 status reltio_call(context *ctx, net_request request, value body, value *answer, error *err);
 status reltio_refusal(context *ctx, const net_reply *reply, value answer, error *err);
@@ -81,8 +84,12 @@ text reltio_tenant(context *ctx);
 touch reltio_touch_uri(arena *mem, const char *kind, value uri, bool writes);
 touch reltio_touch_crosswalk(arena *mem, const char *kind, value inputs, bool writes);
 
-/* A `preview` for actions on the entity that `uri` names. */
+/* Each is a `preview`: for the entity or the relation that `uri` names, for the entity that has
+ * `crosswalk`, and for every entity. */
 void reltio_preview_uri(value batch_wide, value inputs, action_preview *out);
+void reltio_preview_relation(value batch_wide, value inputs, action_preview *out);
+void reltio_preview_crosswalk(value batch_wide, value inputs, action_preview *out);
+void reltio_preview_all(value batch_wide, value inputs, action_preview *out);
 
 /* A `footprint` that reads every entity. */
 void reltio_reads_all(const target *t, value inputs, footprint *touches);

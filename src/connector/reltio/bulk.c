@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "connector/file/dataset.h"
+#include "connector/file/pattern.h"
 #include "connector/reltio/api.h"
 #include "format/json.h"
+#include "format/zip.h"
 #include "os/file.h"
 
 #define POLL_FIRST_US (250 * MILLISECOND_US)
@@ -24,6 +26,7 @@ typedef struct spooled {
     const char *folder; /* The same in every attempt. */
     value *files;
     size_t file_count;
+    size_t part_count; /* Downloads; a zip archive may hold several files. */
     int64_t size_bytes;
 } spooled;
 
@@ -34,6 +37,29 @@ static status spool_open(context *ctx, const batch_item *item, spooled *out, err
     *out = (spooled){.folder = string_format(ctx->mem, "%s/reltio-%s", ctx->job->folder,
                                              context_idempotency_key(ctx, item->path).ptr)};
     return folder_make(out->folder, err);
+}
+
+/* Puts each file of a zip archive on the list, as `entry` with its place in the archive. */
+static status spool_add_members(arena *mem, spooled *parts, const char *path, value entry,
+                                error *err)
+{
+    byte_reader *archive = NULL;
+    zip_member *members = NULL;
+    size_t count = 0;
+    TRY(bytes_from_file(path, &archive, err));
+    status outcome = zip_list(archive, mem, EXPANSION_RATIO_DEFAULT, &members, &count, err);
+    bytes_close(archive);
+    TRY(outcome);
+    for (size_t i = 0; i < count; i++) {
+        if (name_is_hidden(members[i].name) || strcmp(members[i].name, "manifest.json") == 0)
+            continue;
+        arena_push(mem, parts->files, parts->file_count,
+                   MAP_OF(mem, {"path", map_get(entry, "path")},
+                          {"size", value_int(mem, map_int(entry, "size", 0) / (int64_t)count)},
+                          {"member", value_string(members[i].name)},
+                          {"index", value_int(mem, (int64_t)members[i].index)}));
+    }
+    return STATUS_OK;
 }
 
 /* Gives the file the name by which its packing is known, since the manifest's word is unreliable.
@@ -49,15 +75,16 @@ static status spool_add(arena *mem, spooled *parts, const char *path, error *err
     bytes_close(in);
     TRY(outcome);
     const char *suffix = memcmp(magic, "\x1f\x8b", sizeof magic) == 0 ? ".gz" : "";
-    if (memcmp(magic, "PK", sizeof magic) == 0)
-        suffix = ".zip";
     const char *named = string_format(mem, "%s.json%s", path, suffix);
     unlink(named);
     if (link(path, named) != 0)
         return error_system(err, "cannot write %s", named);
-    arena_push(mem, parts->files, parts->file_count,
-               MAP_OF(mem, {"path", value_string(named)}, {"size", value_int(mem, size_bytes)}));
+    value entry = MAP_OF(mem, {"path", value_string(named)}, {"size", value_int(mem, size_bytes)});
     parts->size_bytes += size_bytes;
+    parts->part_count++;
+    if (memcmp(magic, "PK", sizeof magic) == 0)
+        return spool_add_members(mem, parts, named, entry, err);
+    arena_push(mem, parts->files, parts->file_count, entry);
     return STATUS_OK;
 }
 
@@ -203,7 +230,7 @@ static status start_export(context *ctx, const batch *work, value *task_ids, err
     *task_ids = map_get(answer, "taskIds");
     if (list_count(*task_ids) == 0)
         return error_set(err, STATUS_CONNECTION, "Reltio started no export: %s",
-                         json_excerpt(mem, answer, 300));
+                         reltio_quote(ctx, json_excerpt(mem, answer, 16 * KIB)));
     return STATUS_OK;
 }
 
@@ -222,6 +249,14 @@ static status find_tasks(context *ctx, const batch *work, const char *folder, va
     return file_replace(path, saved, err);
 }
 
+/* Only a task that Reltio no longer knows is given up. After any other refusal it may still be
+ * running, so the job pauses and a retry asks about the same one. */
+static status ask_about_task(context *ctx, net_request request, value *answer, error *err)
+{
+    status outcome = reltio_call(ctx, request, VALUE_NIL, answer, err);
+    return outcome == STATUS_INVALID ? (err->status = STATUS_CONNECTION) : outcome;
+}
+
 /* Any state but the three final ones counts as running. */
 static status await_task(context *ctx, text id, value *task, error *err)
 {
@@ -231,14 +266,15 @@ static status await_task(context *ctx, text id, value *task, error *err)
                            .effect = NET_READ};
     int64_t until_us = clock_steady_us() + EXPORT_WAIT_MAX_US;
     for (int64_t wait_us = POLL_FIRST_US; clock_steady_us() < until_us;) {
-        TRY(reltio_call(ctx, request, VALUE_NIL, task, err));
+        TRY(ask_about_task(ctx, request, task, err));
         text state = map_text(*task, "status");
         if (text_is(state, "COMPLETED"))
             return STATUS_OK;
         if (text_is(state, "FAILED") || text_is(state, "CANCELED"))
-            return error_set(err, STATUS_INVALID, "export task %.*s ended as %.*s: %s",
-                             TEXT_ARGS(id), TEXT_ARGS(state),
-                             json_excerpt(ctx->mem, map_get(*task, "error"), 400));
+            return error_set(
+                err, STATUS_INVALID, "export task %.*s ended as %.*s: %s", TEXT_ARGS(id),
+                TEXT_ARGS(state),
+                reltio_quote(ctx, json_excerpt(ctx->mem, map_get(*task, "error"), 16 * KIB)));
         if (!clock_sleep(wait_us, ctx->stop))
             return error_set(err, STATUS_CANCELLED, "stopped");
         wait_us = wait_us < POLL_MAX_US / 2 ? wait_us * 2 : POLL_MAX_US;
@@ -253,7 +289,7 @@ static status read_manifest(context *ctx, text id, value *files, error *err)
                                                 reltio_jobs_url(ctx), TEXT_ARGS(id)),
                            .effect = NET_READ};
     value manifest = VALUE_NIL;
-    TRY(reltio_call(ctx, request, VALUE_NIL, &manifest, err));
+    TRY(ask_about_task(ctx, request, &manifest, err));
     *files = map_get(manifest, "files");
     return STATUS_OK;
 }
@@ -273,7 +309,7 @@ static status download_task(context *ctx, text id, spooled *parts, error *err)
     value files = VALUE_NIL;
     TRY(read_manifest(ctx, id, &files, err));
     for (size_t i = 0; i < list_count(files); i++) {
-        const char *path = string_format(ctx->mem, "%s/part-%zu", parts->folder, parts->file_count);
+        const char *path = string_format(ctx->mem, "%s/part-%zu", parts->folder, parts->part_count);
         status outcome = path_exists(path) ? STATUS_OK : download(ctx, files, i, path, err);
         if (outcome == STATUS_INVALID) { /* The link has expired; a new manifest has fresh ones. */
             TRY(read_manifest(ctx, id, &files, err));

@@ -166,6 +166,7 @@ const action_spec RELTIO_GET_RELATION = {
     .detail = RELTIO_RELATIONS,
     .open = web_open,
     .footprint = get_footprint,
+    .preview = reltio_preview_relation,
     .run = run_get,
 };
 
@@ -205,5 +206,6 @@ const action_spec RELTIO_LOOKUP = {
     .safety = SAFETY_READ,
     .open = web_open,
     .footprint = lookup_footprint,
+    .preview = reltio_preview_crosswalk,
     .run = run_lookup,
 };

@@ -48,6 +48,22 @@ static void classify(void *self, const net_caller *caller, const net_reply *repl
         ruling->wait_us = caller->wait_us ? caller->wait_us : SECOND_US;
 }
 
+/* The bucket's keys go with the call that starts an export, and with no other. */
+static status add_bucket(void *self, const net_caller *caller, net_request *request, error *err)
+{
+    context *ctx = caller->owner;
+    value bucket = map_get(ctx->connection->settings, "export_bucket");
+    if (map_count(bucket) == 0 ||
+        !strstr(request->url,
+                string_format(caller->mem, "/export/%.*s/", TEXT_ARGS(reltio_tenant(ctx)))))
+        return STATUS_OK;
+    map_builder headers = {.mem = caller->mem};
+    map_put_all(&headers, bucket);
+    map_put_all(&headers, request->headers);
+    request->headers = map_finish(&headers);
+    return STATUS_OK;
+}
+
 static status connect_tenant(context *ctx, void **state, error *err)
 {
     value jobs_url = value_string(reltio_jobs_url(ctx));
@@ -55,6 +71,7 @@ static status connect_tenant(context *ctx, void **state, error *err)
         .other_urls = value_list(&jobs_url, 1),
         .classify = classify,
         .obtain_token = obtain_token,
+        .sign = add_bucket,
     };
     TRY(web_connect(ctx, options, sizeof(reltio_link), state, err));
     pthread_mutex_init(&((reltio_link *)*state)->versions_lock, NULL);
@@ -86,6 +103,10 @@ static const field_spec SETTINGS[] = {
     {.name = "jobs_url",
      .type = FIELD_TEXT,
      .help = "The export service; /jobs on the tenant's host unless set."},
+    {.name = "export_bucket",
+     .type = FIELD_MAP,
+     .secret = true,
+     .help = "Headers that send exports to your own bucket, such as s3Bucket and awsSecretKey."},
     WEB_SETTINGS,
     {0},
 };

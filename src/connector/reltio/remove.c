@@ -58,6 +58,7 @@ const action_spec RELTIO_DELETE_RELATION = {
     .detail = RELTIO_RELATIONS,
     .open = web_open,
     .footprint = delete_footprint,
+    .preview = reltio_preview_relation,
     .run = run_delete,
 };
 
@@ -109,5 +110,6 @@ const action_spec RELTIO_MERGE = {
     .safety = SAFETY_IDEMPOTENT,
     .open = web_open,
     .footprint = merge_footprint,
+    .preview = reltio_preview_all,
     .run = run_merge,
 };

@@ -108,6 +108,7 @@ const action_spec RELTIO_SEARCH = {
     .safety = SAFETY_READ,
     .open = web_open,
     .footprint = reltio_reads_all,
+    .preview = reltio_preview_all,
     .run = run_search,
 };
 

@@ -156,10 +156,10 @@ static void relation_footprint(const target *t, value inputs, footprint *touches
                                   : reltio_touch_uri(mem, RELTIO_ENTITIES, ends[i], false));
 }
 
-static void preview_entity(value batch_wide, value inputs, action_preview *out)
+static void preview_relation(value batch_wide, value inputs, action_preview *out)
 {
-    out->records_max = (size_t)map_int(batch_wide, "max_batch", (int64_t)out->records_max);
-    preview_key(out, value_string(RELTIO_ENTITIES), value_string("crosswalk"), inputs);
+    reltio_preview_crosswalk(batch_wide, inputs, out);
+    out->resource = value_string(RELTIO_RELATIONS);
 }
 
 #define POST_BATCHING "100 records or 10 MB a call, and less after a 413 or a time-out."
@@ -181,7 +181,7 @@ const action_spec RELTIO_UPSERT_ENTITY = {
     .detail = RELTIO_ENTITIES,
     .open = reltio_open_post,
     .footprint = entity_footprint,
-    .preview = preview_entity,
+    .preview = reltio_preview_crosswalk,
     .prepare = prepare_entity,
     .run = run_upsert,
 };
@@ -211,6 +211,7 @@ const action_spec RELTIO_UPSERT_RELATION = {
     .detail = RELTIO_RELATIONS,
     .open = reltio_open_post,
     .footprint = relation_footprint,
+    .preview = preview_relation,
     .prepare = prepare_relation,
     .run = run_upsert,
 };
@@ -274,10 +275,14 @@ static status run_add_crosswalk(context *ctx, batch *work, error *err)
     return run_upsert(ctx, work, err);
 }
 
+/* Adding another crosswalk to the entity is no reason to give up on this one. */
 static void addition_footprint(const target *t, value inputs, footprint *touches)
 {
-    touches->add(touches,
-                 reltio_touch_uri(touches->mem, RELTIO_ENTITIES, map_get(inputs, "uri"), true));
+    arena *mem = touches->mem;
+    touch own = reltio_touch_uri(mem, RELTIO_ENTITIES, map_get(inputs, "uri"), true);
+    value both[] = {own.key, reltio_touch_crosswalk(mem, RELTIO_ENTITIES, inputs, true).identity};
+    own.identity = value_list(arena_copy(mem, both, sizeof both), COUNT_OF(both));
+    touches->add(touches, own);
 }
 
 const action_spec RELTIO_ADD_CROSSWALK = {

@@ -86,6 +86,7 @@ test("exports every task and part, in each layout and packing, past expiring lin
     ["array", "gzip"],
     ["lines", "gzip-members"],
     ["lines", "none"],
+    ["array", "zip"],
   ]) {
     sim.set({ exportLayout, exportPacking });
     assert.deepEqual(urisOf(await stream({ "reltio.export": {} })), uris);
@@ -169,6 +170,39 @@ test("understands merges, deletions, old versions, echoes and unknown events", a
     [out[8].entity.attributes.Name[0].value, out[8].last_source],
     ["Company 3", "ERP"],
   );
+});
+
+test("reads events about relations, fetching those that come without one", async (t) => {
+  const { sim, each, uris } = await seeded(t, 2);
+  const [startObject, endObject] = uris.map((objectURI) => ({ objectURI }));
+  const type = "configuration/relationTypes/Subsidiary";
+  await sim.control("seed", { relations: [{ type, startObject, endObject }] });
+  const [{ uri }] = sim.state().relations;
+  const events = [
+    (await published(sim, "")).at(-1),
+    { type: "RELATIONSHIP_CHANGED", uri },
+    { type: "RELATIONSHIP_REMOVED", object: { uri } },
+  ];
+  const { out } = await each(events, readEvent());
+  assert.deepEqual(
+    out.map((row) => [row.uri, row.entity, row.relation?.endObject.objectURI, row.deleted]),
+    [
+      [uri, null, uris[1], false],
+      [uri, null, uris[1], false],
+      [uri, null, undefined, true],
+    ],
+  );
+  assert.equal(sim.calls().data, 1);
+});
+
+test("explain names the steps whose keys differ", async (t) => {
+  const { ws } = await connected(t, start);
+  const steps = [
+    { "reltio.lookup": { source: "CRM", crosswalk: "=event.id" } },
+    { "reltio.add_crosswalk": { uri: "=event.uri", source: "CRM", crosswalk: "=event.id" } },
+  ];
+  await ws.write({ "r.yaml": { trigger: { events: {} }, steps } });
+  assert.match((await ws.run("explain", "r.yaml")).stdout, /goes by `crosswalk` and .* by `uri`/);
 });
 
 test("formulas pick by operational value, never by position", async (t) => {

@@ -127,6 +127,7 @@ test("a recipe that pastes data into SOQL does not load", async (t) => {
 const deaths = [
   refusal(400, "INVALID_QUERY_LOCATOR"),
   refusal(400, "QUERY_TIMEOUT"),
+  refusal(400, "OPERATION_TOO_LARGE"),
   refusal(401, "INVALID_SESSION_ID"),
 ];
 for (const reply of deaths) {
