@@ -132,7 +132,7 @@ static bool stays_inside(const step *s)
     const char *prefix = connector_prefix(s->action.connector);
     return s->action.spec->safety == SAFETY_READ &&
            (strcmp(prefix, "file") == 0 || strcmp(prefix, "sql") == 0 ||
-            strcmp(prefix, "script") == 0);
+            strcmp(prefix, "script") == 0 || s->action.spec->due);
 }
 
 static void replace(stage *on, step *s, const value *unknown_slots)

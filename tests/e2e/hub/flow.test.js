@@ -139,6 +139,16 @@ describe("between recipes", { concurrency: 3 }, () => {
     assert.equal((await again.api("GET", "jobs/2")).json.status, "paused");
   });
 
+  test("a recipe's test neither waits nor publishes", async (t) => {
+    const expect = { writes: { "topic.publish": [{ message: { id: 1 } }] } };
+    const ws = await overEvents(t, [], [{ wait: "1d" }, publish], {
+      files: { "r.test.yaml": { tests: [{ name: "later", events: numbered(1), expect }] } },
+    });
+    const { code, stdout, stderr } = await ws.run("test", "r.test.yaml");
+    assert.equal(code, 0, stdout + stderr);
+    assert.ok(!ws.exists(".galley"));
+  });
+
   test("a wait that cannot be read is an error at load", async (t) => {
     const ws = await workspace(t);
     for (const [wait, expected] of [
