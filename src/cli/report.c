@@ -66,10 +66,12 @@ static void report_loops(arena *mem, const job_summary *summary)
 
     for (size_t i = 0; loop_count > 1 && i < summary->step_count; i++) {
         const step_row *row = &summary->steps[i];
-        if (summary_is_loop(row))
-            print_styled(stdout, STYLE_DIM, "  %s at line %s, %s\n",
-                         *row->id ? row->id : row->action, place_of(mem, summary, row),
-                         report_counts(mem, row->records));
+        if (!summary_is_loop(row))
+            continue;
+        const char *kind = strcmp(row->action, "trigger") == 0 ? "trigger" : "loop";
+        const char *named = *row->id ? string_format(mem, " (%s)", row->id) : "";
+        print_styled(stdout, STYLE_DIM, "  The %s at line %s%s had %s\n", kind,
+                     place_of(mem, summary, row), named, report_counts(mem, row->records));
     }
 }
 

@@ -91,6 +91,10 @@ static status run_recipe(invocation *call, error *err)
                              "`trigger: { events: {} }` to it",
                              loaded->path);
         TRY(find_events(call, space, &options, &is_copy, err));
+    } else if (loaded->has_events && !loaded->trigger.spec->open_stream) {
+        return error_set(err, STATUS_INVALID,
+                         "%s runs on events that are handed to it; give them with --events FILE",
+                         loaded->path);
     }
 
     attempt first;

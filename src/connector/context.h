@@ -62,6 +62,9 @@ typedef struct job_link {
     text seed;          /* Random, and the same in every attempt. */
     status (*save_note)(struct job_link *self, context *ctx, value note, error *err);
     status (*pin_file)(struct job_link *self, const char *path, error *err);
+    /* Optional; a link that has one has both. */
+    status (*find_pin)(struct job_link *self, const char *path, bool *is_pinned, error *err);
+    status (*unpin_file)(struct job_link *self, const char *path, error *err);
     status (*open_own_stream)(struct job_link *self, value state, value cursor, source **out,
                               error *err);
     void (*warn)(struct job_link *self, const char *message);

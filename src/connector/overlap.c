@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "connector/salesforce/scalar.h"
 #include "format/json.h"
+#include "formula/calendar.h"
 #include "value/map.h"
 
 /* Every page stores the cursor, so it must stay small. Past this the overlap shortens. */
@@ -42,7 +42,13 @@ bool overlap_time_ms(value given, int64_t *out_ms)
 {
     if (text_to_int(value_as_text(given), out_ms))
         return true;
-    if (!sf_time_read(given, &given))
+    if (given.kind == VALUE_TEXT) {
+        arena scratch = {0};
+        error ignored;
+        (void)time_read(&scratch, value_as_text(given), (time_reading){0}, &given, &ignored);
+        arena_free(&scratch);
+    }
+    if (given.kind != VALUE_TIME)
         return false;
     *out_ms = given.time_us / MILLISECOND_US;
     return true;

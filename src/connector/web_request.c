@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "format/bytes.h"
 #include "format/json.h"
 #include "net/url.h"
 #include "value/map.h"
@@ -86,20 +87,46 @@ status web_request_open(context *ctx, target *t, error *err)
     return web_open(ctx, t, err);
 }
 
+/* The body in UTF-8, if `parameters` of its content type name a charset that it is valid in. */
+static text in_utf8(arena *mem, text body, text parameters)
+{
+    size_t at = text_find(parameters, TEXT("charset="));
+    if (at == TEXT_ABSENT)
+        return body;
+    text rest = text_slice(parameters, at + strlen("charset="), parameters.len);
+    text charset = text_trim(text_cut(&rest, ';'));
+    error ignored;
+    buf decoded = buf_make(body.len * 4 + 1);
+    byte_reader *in = bytes_from_text(body);
+    status outcome = bytes_decode(&in, text_string(mem, charset), &ignored);
+    if (outcome == STATUS_OK) {
+        byte_writer *out = bytes_to_buf(&decoded);
+        outcome = bytes_finish(out, bytes_copy(in, out, &ignored), &ignored);
+    }
+    if (outcome == STATUS_OK)
+        body = text_copy(mem, buf_text(&decoded));
+    bytes_close(in);
+    buf_free(&decoded);
+    return body;
+}
+
 /* A write that succeeded is not failed for the sake of its reply, which then stays text. */
 static status decode_body(arena *mem, const net_reply *reply, bool strict, value *out, error *err)
 {
-    text type = text_lower(mem, map_text(reply->headers, "content-type"));
-    type = text_trim(text_cut(&type, ';'));
+    text parameters = text_lower(mem, map_text(reply->headers, "content-type"));
+    text type = text_trim(text_cut(&parameters, ';'));
+    text body = reply->body;
+    if (text_utf8_prefix(body) < body.len)
+        body = in_utf8(mem, body, parameters);
     if (text_ends_with(type, TEXT("/json")) || text_ends_with(type, TEXT("+json"))) {
         *out = VALUE_NIL;
-        if (text_trim(reply->body).len == 0 || json_parse(mem, reply->body, out, err) == STATUS_OK)
+        if (text_trim(body).len == 0 || json_parse(mem, body, out, err) == STATUS_OK)
             return STATUS_OK;
         if (strict)
             return error_prefix(err, "%s answered with broken JSON: ", reply->what);
     }
-    bool is_text = text_utf8_prefix(reply->body) == reply->body.len;
-    *out = is_text ? value_text(reply->body) : value_bytes(reply->body);
+    bool is_text = text_utf8_prefix(body) == body.len;
+    *out = is_text ? value_text(body) : value_bytes(body);
     return STATUS_OK;
 }
 
@@ -121,6 +148,10 @@ status web_request_run(context *ctx, batch *work,
     arena *mem = ctx->mem;
     net_request request;
     TRY(web_request_from(mem, item->inputs, &request, err));
+    /* Sent as a GET, a write would be ignored by the server and count as a success. */
+    if (request.content_type && map_text(t->inputs, "method").len == 0)
+        return error_set(err, STATUS_INVALID,
+                         "a request with a body needs a `method`, such as `method: POST`");
     request.method = method_of(mem, t->inputs);
     request.effect = web_effect(t->safety);
     text key_header = map_text(t->inputs, "idempotency_header");
@@ -150,8 +181,7 @@ const field_spec WEB_REQUEST_INPUTS[] = {
     {.name = "method",
      .type = FIELD_TEXT,
      .batch_wide = true,
-     .default_json = "\"GET\"",
-     .help = "GET, POST, PUT, PATCH, DELETE or any other."},
+     .help = "GET, POST, PUT, PATCH, DELETE or any other. GET unless set; a body needs it set."},
     {.name = "url",
      .type = FIELD_TEXT,
      .required = true,

@@ -25,6 +25,8 @@ void job_init(job *j, const job_host *host)
     *j = (job){
         .link = {.save_note = shipment_save_note,
                  .pin_file = pin_file,
+                 .find_pin = pin_find,
+                 .unpin_file = pin_remove,
                  .open_own_stream = spool_open_collected,
                  .warn = warn},
         .host = host,

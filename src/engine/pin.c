@@ -33,6 +33,43 @@ static value describe(arena *mem, const char *path)
                   {"version", hash.kind == VALUE_NULL ? value_int(mem, changed_us) : hash});
 }
 
+static text note_name(arena *mem, const char *path)
+{
+    return text_of(string_format(mem, PIN_NOTE_PREFIX "%s", path));
+}
+
+static status save_pin(job *j, arena *mem, const char *path, value pinned, error *err)
+{
+    note_row note = {note_name(mem, path), value_encode(mem, pinned)};
+    checkpoint changes = {.notes = &note, .note_count = 1, .status = JOB_RUNNING};
+    return store_checkpoint(j->host->store, j->lease, &changes, err);
+}
+
+status pin_find(job_link *link, const char *path, bool *is_pinned, error *err)
+{
+    job *j = (job *)link;
+    arena mem = {0};
+    text name = note_name(&mem, path);
+    note_row *notes = NULL;
+    size_t count = 0;
+    value pinned = VALUE_NIL;
+    status found = store_notes_list(j->host->store, &mem, j->lease.job, name, &notes, &count, err);
+    for (size_t i = 0; found == STATUS_OK && i < count; i++)
+        if (notes[i].name.len == name.len)
+            found = value_decode(&mem, notes[i].bytes, &pinned, err);
+    *is_pinned = pinned.kind != VALUE_NULL;
+    arena_free(&mem);
+    return found;
+}
+
+status pin_remove(job_link *link, const char *path, error *err)
+{
+    arena mem = {0};
+    status removed = save_pin((job *)link, &mem, path, VALUE_NIL, err);
+    arena_free(&mem);
+    return removed;
+}
+
 status pin_file(job_link *link, const char *path, error *err)
 {
     job *j = (job *)link;
@@ -41,13 +78,7 @@ status pin_file(job_link *link, const char *path, error *err)
     bool is_own_output = dict_get(&j->spooler.outputs, text_of(path_resolve(&mem, path)));
     pthread_mutex_unlock(&j->outlets.lock);
 
-    status pinned = STATUS_OK;
-    if (!is_own_output) {
-        note_row note = {text_of(string_format(&mem, PIN_NOTE_PREFIX "%s", path)),
-                         value_encode(&mem, describe(&mem, path))};
-        checkpoint changes = {.notes = &note, .note_count = 1, .status = JOB_RUNNING};
-        pinned = store_checkpoint(j->host->store, j->lease, &changes, err);
-    }
+    status pinned = is_own_output ? STATUS_OK : save_pin(j, &mem, path, describe(&mem, path), err);
     arena_free(&mem);
     return pinned;
 }

@@ -4,6 +4,10 @@
 #include "engine/engine.h"
 
 status pin_file(job_link *link, const char *path, error *err);
+status pin_find(job_link *link, const char *path, bool *is_pinned, error *err);
+
+/* For a file of which the job has kept its own copy. */
+status pin_remove(job_link *link, const char *path, error *err);
 
 /* Fails if a file has changed. One that has gone, into an archive say, is missed only if needed. */
 status pins_verify(store *db, arena *mem, job_id id, error *err);

@@ -103,6 +103,17 @@ const node *node_make(parser *p, size_t offset, node draft, const node *const *i
     return fold(p, n);
 }
 
+const node *node_around(parser *p, node draft, const node *inner)
+{
+    node *n = arena_copy(p->mem, &draft, sizeof draft);
+    n->items = arena_copy(p->mem, &inner, sizeof(const node *));
+    n->count = 1;
+    n->source = p->source = inner->source;
+    n->offset = inner->offset;
+    summarise(n);
+    return fold(p, n);
+}
+
 static const shape *make_shape(arena *mem, const text *keys, size_t count)
 {
     return arena_copy(mem, &(shape){.keys = keys, .count = (uint32_t)count}, sizeof(shape));
@@ -232,6 +243,13 @@ const formula *formula_of_entries(arena *mem, const text *keys, const formula *c
     const shape *entries = make_shape(mem, arena_copy(mem, keys, count * sizeof *keys), count);
     return finish(&p,
                   node_make(&p, 0, (node){.kind = NODE_ENTRIES, .keys = entries}, roots, count));
+}
+
+const formula *formula_filtered(arena *mem, const formula *f, formula_filter filter)
+{
+    parser p = {.mem = mem, .result = arena_copy(mem, f, sizeof *f)};
+    p.result->root = node_around(&p, (node){.kind = NODE_FILTER, .filter = filter}, f->root);
+    return p.result;
 }
 
 const value *formula_constant_value(const formula *f)

@@ -191,6 +191,15 @@ static value eval_template(run *r, const node *n)
     return writer_finish(&out, r, n);
 }
 
+static value eval_filter(run *r, const node *n)
+{
+    LET(item, run_node(r, n->items[0]));
+    error refusal;
+    if (n->filter.apply(n->filter.data, r->mem, &item, &refusal) != STATUS_OK)
+        return run_fail(r, n, "%s", refusal.message);
+    return item;
+}
+
 value run_condition(run *r, const node *at, value v)
 {
     if (v.kind == VALUE_BOOL || value_failed(v))
@@ -261,7 +270,7 @@ value (*const NODE_EVALUATORS[])(run *r, const node *n) = {
     [NODE_AND] = eval_and_or,        [NODE_OR] = eval_and_or,
     [NODE_DEFAULT] = eval_default,   [NODE_IF] = eval_if,
     [NODE_OPERATOR] = eval_operator, [NODE_CALL] = call_eval,
-    [NODE_PATTERN] = eval_pattern,
+    [NODE_PATTERN] = eval_pattern,   [NODE_FILTER] = eval_filter,
 };
 
 value run_whole(run *r, const node *n)

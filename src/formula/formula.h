@@ -51,6 +51,18 @@ const formula *formula_constant(arena *mem, value constant);
 const formula *formula_of_entries(arena *mem, const text *keys, const formula *const *items,
                                   size_t count);
 
+/* Changes a value in place, or refuses it. It must give the same for the same. */
+typedef struct formula_filter {
+    status (*apply)(const void *data, arena *mem, value *item, error *err);
+    const void *data;
+} formula_filter;
+
+/* `f`, with its result put through the filter. A stream reaches the filter unread. */
+const formula *formula_filtered(arena *mem, const formula *f, formula_filter filter);
+
+/* `f`, with what `${…}` inserts into a path or a parameter's value escaped for that place. */
+const formula *formula_as_url(arena *mem, const formula *f);
+
 /* The result may point into the slots and the formula. A failure's message starts with
  * "file:line:column: " and has the code "formula". */
 status formula_eval(const formula *f, const formula_env *env, value *out, error *err);

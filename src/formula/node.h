@@ -39,6 +39,7 @@ typedef enum node_kind {
     NODE_DEFAULT,
     NODE_IF,
     NODE_OPERATOR,
+    NODE_FILTER,
     NODE_CALL,     /* The items are the receiver, if any, then one for each parameter. */
     NODE_FUNCTION, /* x => …; like the next, only ever an argument. */
     NODE_PATTERN,
@@ -73,6 +74,7 @@ typedef struct node {
         } field;
         const shape *keys;
         operation operation;
+        formula_filter filter;
         const struct method *method;
         struct {
             uint32_t first, count;

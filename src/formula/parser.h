@@ -32,6 +32,7 @@ const node *node_make(parser *p, size_t offset, node draft, const node *const *i
 const node *node_constant(parser *p, size_t offset, value constant);
 
 /* From keys and values in turn. */
+const node *node_around(parser *p, node draft, const node *inner); /* Placed where `inner` is. */
 const node *node_map(parser *p, size_t offset, node_list pairs);
 
 /* scanner.c. The `take` functions skip white space, and consume only what they find. */

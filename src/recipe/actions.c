@@ -212,6 +212,8 @@ static status compile_inputs(loader *l, const mention *m, action_use *out, error
         TRY(compile_input(l, m, field, &item, err));
         if (!item)
             continue;
+        if (strcmp(field->name, "url") == 0)
+            item = formula_as_url(l->mem, item);
         entries *into = field->batch_wide ? &wide : &own;
         size_t key_count = into->count;
         arena_push(l->mem, into->keys, key_count, text_of(field->name));

@@ -113,6 +113,29 @@ static status check_declared(arena *mem, text name, const recipe_input *inputs, 
                      count ? choices_advice(&known) : "declare it under `inputs:`");
 }
 
+/* Takes a value under `with:` as a job takes one at its start. */
+static status accept_passed(const void *declared, arena *mem, value *passed, error *err)
+{
+    const recipe_input *input = declared;
+    field_spec field = field_of(input);
+    *passed = read_as(mem, input->type, *passed);
+    if (field_check(&field, *passed, err) != STATUS_OK)
+        return error_prefix(err, "the called recipe's input ");
+    if (passed->kind == VALUE_NULL || passed->kind == VALUE_OMIT)
+        *passed = input->default_value;
+    return STATUS_OK;
+}
+
+static status pass_one(loader *l, const yaml_node *node, const recipe_input *input,
+                       const formula **out, error *err)
+{
+    field_spec field = field_of(input);
+    TRY(scope_compile_field(l, node, &field, out, err));
+    if (input->type != FIELD_ANY || input->default_value.kind != VALUE_NULL)
+        *out = formula_filtered(l->mem, *out, (formula_filter){accept_passed, input});
+    return STATUS_OK;
+}
+
 status inputs_pass(loader *l, const step *call, const yaml_node *with, const recipe_input *inputs,
                    size_t count, const formula **out, error *err)
 {
@@ -126,9 +149,8 @@ status inputs_pass(loader *l, const step *call, const yaml_node *with, const rec
     for (size_t i = 0; i < count; i++) {
         keys[i] = text_of(inputs[i].name);
         const yaml_node *node = yaml_get(with, inputs[i].name);
-        field_spec field = field_of(&inputs[i]);
         if (node)
-            TRY(scope_compile_field(l, node, &field, &items[i], err));
+            TRY(pass_one(l, node, &inputs[i], &items[i], err));
         else if (!inputs[i].required)
             items[i] = formula_constant(l->mem, inputs[i].default_value);
         else

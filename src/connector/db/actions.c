@@ -125,6 +125,7 @@ static const field_spec QUERY_INPUTS[] = {
      .type = FIELD_TEXT,
      .required = true,
      .batch_wide = true,
+     .is_code = true,
      .help = "One statement, with ? or :name where a value goes."},
     {.name = "params", .help = "The values: a list for ?, or a map for :name."},
     {.name = "writes",

@@ -63,6 +63,21 @@ status storage_keep_for_job(context *ctx, const location *at, const stored_file 
     return storage_copy(ctx, at, &(location){.store = &LOCAL_STORAGE, .path = kept}, err);
 }
 
+status storage_keep_input(context *ctx, const location *at, error *err)
+{
+    bool is_input = false;
+    if (ctx->job && ctx->job->find_pin)
+        TRY(ctx->job->find_pin(ctx->job, at->path, &is_input, err));
+    if (!is_input)
+        return STATUS_OK;
+    stored_file file;
+    status found = at->store->describe(ctx, at->path, &file, err);
+    if (found != STATUS_OK)
+        return found == STATUS_NOT_FOUND ? STATUS_OK : found;
+    TRY(storage_keep_for_job(ctx, at, &file, err));
+    return ctx->job->unpin_file(ctx->job, at->path, err);
+}
+
 status storage_open_version(context *ctx, const location *at, text version, byte_reader **out,
                             error *err)
 {

@@ -51,6 +51,9 @@ const char *stored_file_version(arena *mem, const stored_file *file);
  * made of it will find it. */
 status storage_keep_for_job(context *ctx, const location *at, const stored_file *file, error *err);
 
+/* Before a job replaces a file: if the job has read it, keeps it in the same way. */
+status storage_keep_input(context *ctx, const location *at, error *err);
+
 /* Opens the job's kept copy of this version, if it has one, and otherwise the file. */
 status storage_open_version(context *ctx, const location *at, text version, byte_reader **out,
                             error *err);

@@ -121,6 +121,7 @@ static status publish(context *ctx, const target *t, spool *rows, error *err)
     const storage *store = o->file.store;
     bool unchanged =
         !o->format.assemble && o->packing == COMPRESSION_NONE && !o->encoding && !o->has_bom;
+    TRY(storage_keep_input(ctx, &o->file, err));
     if (unchanged && rows->path && store->link && store->link(ctx, rows->path, o->file.path))
         return STATUS_OK;
     byte_writer *out = NULL;

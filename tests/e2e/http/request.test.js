@@ -206,3 +206,39 @@ test("TLS is verified, against `ca_file` if there is one", needs("openssl"), asy
   await ws.write({ "galley.yaml": { connections: { api: { ...connection, ca_file: "ca.pem" } } } });
   assertEnded(await ws.json("retry", "last"), 0, { succeeded: 1 });
 });
+
+test("what is inserted into a URL stays a value", async (t) => {
+  const api = await mockServer(t);
+  const url = `${api.url}/u/\${event.v}/x?q=\${event.v}&r=\${event.v.encode_url()}`;
+  const events = [{ v: "AT&T #1?+5%" }, { v: "a/b" }, { v: "../admin" }];
+  const ws = await overEvents(t, events, [{ "http.request": { url } }]);
+  const ended = await ws.go("--no-batch");
+  assertEnded(ended, 1, { succeeded: 2, failed: 1 });
+  assert.match(ended.json.failed_records[0].error.message, /would leave the URL's path/);
+  assert.deepEqual(
+    api.requests.map(({ path, query }) => [decodeURIComponent(path), query]),
+    events.slice(0, 2).map(({ v }) => [`/u/${v}/x`, { q: v, r: v }]),
+  );
+});
+
+test("a body without a method is refused, not sent as a GET", async (t) => {
+  const api = await mockServer(t);
+  const ws = await overEvents(t, numbered(1), [
+    { "http.request": { url: api.url, body: "=event" } },
+  ]);
+  const ended = await ws.go();
+  assertEnded(ended, 1, { failed: 1 });
+  assert.match(ended.json.failed_records[0].error.message, /needs a `method`/);
+  assert.equal(api.requests.length, 0);
+});
+
+test("a reply is read in the charset that it names", async (t) => {
+  const api = await mockServer(t, () => ({
+    headers: { "Content-Type": "application/json; charset=ISO-8859-1" },
+    body: Buffer.from('"Zürich"', "latin1"),
+  }));
+  const steps = [{ id: "reply", "http.request": { url: api.url } }, keep("=reply.body")];
+  const ws = await overEvents(t, numbered(1), steps);
+  assertEnded(await ws.go(), 0, { succeeded: 1 });
+  assert.deepEqual(await ws.readJsonLines("out.jsonl"), ["Zürich"]);
+});
