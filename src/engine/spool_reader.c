@@ -118,7 +118,10 @@ static status publish_output(job *j, const note_row *note, bool is_final, error 
      * may have moved it. */
     bool is_current = known && known->is_published && !j->is_retry &&
                       known->published_bytes == rows.spool.size_bytes;
-    if (outcome == STATUS_OK && !is_current)
+    /* A job whose records all failed must not replace a good file with an empty one. */
+    bool all_failed =
+        is_final && rows.spool.size_bytes == 0 && j->any_unresolved && !j->any_success;
+    if (outcome == STATUS_OK && !is_current && !all_failed)
         outcome = publish_rows(j, &rows, about, err);
     if (known) {
         known->has_news = false;

@@ -63,3 +63,10 @@ test("a job that wrote over its own input can be retried", async (t) => {
   assertEnded(await ws.json("retry", "last", "--latest"), 0, { succeeded: 3 });
   assert.equal(await ws.read("n.csv"), "n\n2\nx\n6\n");
 });
+
+test("a job whose records all fail leaves the old output alone", async (t) => {
+  const write = { "file.write": { path: "out.csv", record: { n: "=event.n.to_i()" } } };
+  const ws = await overEvents(t, [{ n: "x" }], [write], { files: { "out.csv": "n\n1\n" } });
+  assertEnded(await ws.go(), 1, { failed: 1 });
+  assert.equal(await ws.read("out.csv"), "n\n1\n");
+});
