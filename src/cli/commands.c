@@ -18,6 +18,7 @@ extern const command COMMAND_ESTIMATE;
 
 extern const command COMMAND_TEST;
 extern const command COMMAND_PREVIEW;
+extern const command COMMAND_TABLE_LIST, COMMAND_TABLE_SHOW, COMMAND_TABLE_IMPORT;
 
 const command *const COMMANDS[] = {
     &COMMAND_RUN,
@@ -50,6 +51,9 @@ const command *const COMMANDS[] = {
     &COMMAND_SECRET_SET,
     &COMMAND_SECRET_LIST,
     &COMMAND_SECRET_REMOVE,
+    &COMMAND_TABLE_LIST,
+    &COMMAND_TABLE_SHOW,
+    &COMMAND_TABLE_IMPORT,
     &COMMAND_CONNECTION_LIST,
     &COMMAND_CONNECTION_TEST,
     &COMMAND_CONNECTOR_LIST,

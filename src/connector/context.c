@@ -67,6 +67,12 @@ void context_warn(context *ctx, const char *format, ...)
         ctx->job->warn(ctx->job, message);
 }
 
+void context_inform(context *ctx, const char *message)
+{
+    if (ctx->job && ctx->job->inform)
+        ctx->job->inform(ctx->job, message);
+}
+
 text context_idempotency_key(context *ctx, text item_path)
 {
     unsigned char bytes[UUID_BYTES];

@@ -22,6 +22,15 @@ typedef struct topic_page {
     int64_t newest; /* In the whole topic; 0 if it is empty. */
 } topic_page;
 
+/* An entry of a table is a map of its `key` and its `value`. */
+typedef struct table_change {
+    text key;    /* As table_key_spell gives it. */
+    value entry; /* Null removes it. */
+    size_t size_bytes;
+} table_change;
+
+typedef status (*table_visitor)(void *self, value entry, error *err);
+
 struct services;
 
 /* All or none are stored, and durable on return. */
@@ -31,6 +40,7 @@ typedef status (*services_post)(struct services *self, context *ctx, const char 
 /* The workspace's side of a context; any thread may call it. */
 typedef struct services {
     const char *workspace; /* Absolute. Relative paths start here. */
+    const char *state_folder;
 
     /* Small values that outlive jobs and are shared between processes: a rotated token, uploads
      * counted against a cap. They are kept per connection, encrypted, and durable on return.
@@ -54,6 +64,14 @@ typedef struct services {
     services_post publish;    /* To the topic `to`. */
     status (*read_topic)(struct services *self, context *ctx, const char *topic, int64_t after,
                          topic_page *out, error *err);
+
+    /* The hub's tables; see store/tables.h. */
+    status (*table_get)(struct services *self, context *ctx, const char *name, const text *keys,
+                        size_t count, value *entries, error *err);
+    status (*table_change)(struct services *self, context *ctx, const char *name,
+                           const table_change *changes, size_t count, error *err);
+    status (*table_each)(struct services *self, context *ctx, const char *name, table_visitor visit,
+                         void *visitor, error *err);
 } services;
 
 /* The job's side; see the context_ functions below. */
@@ -68,6 +86,7 @@ typedef struct job_link {
     status (*open_own_stream)(struct job_link *self, value state, value cursor, source **out,
                               error *err);
     void (*warn)(struct job_link *self, const char *message);
+    void (*inform)(struct job_link *self, const char *message); /* Optional. */
 } job_link;
 
 /* Learns which local files a cached result depends on. */
@@ -123,6 +142,7 @@ status context_pin_file(context *ctx, const char *path, error *err);
 
 /* Goes to the job's log and to the terminal. */
 void context_warn(context *ctx, const char *format, ...) PRINTF_LIKE(2);
+void context_inform(context *ctx, const char *message);
 
 /* A UUID that is the same whenever this job sends the item with this path. */
 text context_idempotency_key(context *ctx, text item_path);

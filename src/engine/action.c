@@ -80,6 +80,8 @@ static status compute(lane *l, const step *s, value *out)
     chunk *c = l->chunk;
     outlet *into = NULL;
     value inputs = VALUE_NIL;
+    if (!l->loop && s->action.spec->reads_files)
+        TRY(job_before_root_action(c->job, s, &c->err));
     TRY(evaluate_inputs(l, s, &c->mem, &into, &inputs));
     return s->action.spec->compute(&into->target, &c->mem, inputs, out, &c->err);
 }

@@ -8,16 +8,26 @@
 #include "engine/shipment.h"
 #include "value/map.h"
 
-static void warn(job_link *link, const char *message)
+static void write_log(job_link *link, const char *level, const char *message)
 {
     job *j = (job *)link;
     log_row line = {
-        .time_us = clock_now_us(), .level = "warning", .record = "", .message = text_of(message)};
+        .time_us = clock_now_us(), .level = level, .record = "", .message = text_of(message)};
     error err;
     checkpoint changes = {.logs = &line, .log_count = 1, .status = JOB_RUNNING};
     if (store_checkpoint(j->host->store, j->lease, &changes, &err) != STATUS_OK)
         job_pause(j, &err);
     job_show_log(j, &line);
+}
+
+static void warn(job_link *link, const char *message)
+{
+    write_log(link, "warning", message);
+}
+
+static void inform(job_link *link, const char *message)
+{
+    write_log(link, "info", message);
 }
 
 void job_init(job *j, const job_host *host)
@@ -28,7 +38,8 @@ void job_init(job *j, const job_host *host)
                  .find_pin = pin_find,
                  .unpin_file = pin_remove,
                  .open_own_stream = spool_open_collected,
-                 .warn = warn},
+                 .warn = warn,
+                 .inform = inform},
         .host = host,
         .workers = pool_make(cpu_count()),
         .io = pool_make(IO_THREADS_MAX),
@@ -40,7 +51,8 @@ void job_init(job *j, const job_host *host)
     pthread_mutex_init(&j->file_versions.lock, NULL);
     pthread_mutex_init(&j->lock, NULL);
     pthread_mutex_init(&j->streams.lock, NULL);
-    pthread_mutex_init(&j->outlets.lock, NULL);
+    /* A target opens under this lock, and may pin a file, which takes it again. */
+    j->outlets.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 void job_free(job *j)

@@ -11,6 +11,7 @@
 
 #include "os/file.h"
 #include "store/inbox.h"
+#include "store/tables.h"
 #include "store/topics.h"
 
 #define LOCK_PAUSE_US (10 * MILLISECOND_US)
@@ -194,6 +195,35 @@ static status read_topic(services *base, context *ctx, const char *topic, int64_
     return store_topic_read(db, ctx->mem, environment_of(base), topic, after, out, err);
 }
 
+static table_ref table_named(const services *base, const char *name)
+{
+    return (table_ref){((const workspace_services *)base)->workspace->environment, name};
+}
+
+static status get_entries(services *base, context *ctx, const char *name, const text *keys,
+                          size_t count, value *entries, error *err)
+{
+    store *db = NULL;
+    TRY(services_store_to_read((workspace_services *)base, &db, err));
+    return store_table_get(db, ctx->mem, table_named(base, name), keys, count, entries, err);
+}
+
+static status change_entries(services *base, context *ctx, const char *name,
+                             const table_change *changes, size_t count, error *err)
+{
+    store *db = NULL;
+    TRY(services_store((workspace_services *)base, &db, err));
+    return store_table_change(db, table_named(base, name), changes, count, false, err);
+}
+
+static status visit_entries(services *base, context *ctx, const char *name, table_visitor visit,
+                            void *visitor, error *err)
+{
+    store *db = NULL;
+    TRY(services_store_to_read((workspace_services *)base, &db, err));
+    return store_table_each(db, table_named(base, name), visit, visitor, err);
+}
+
 status services_open(const char *start, const char *environment, workspace_services **out,
                      error *err)
 {
@@ -209,10 +239,14 @@ status services_open(const char *start, const char *environment, workspace_servi
     pthread_mutex_init(&state->quota_lock, NULL);
     state->public = (workspace_services){
         .base = {.workspace = space->folder,
+                 .state_folder = space->state_folder,
                  .recall = recall,
                  .remember = remember,
                  .exclusively = exclusively,
                  .report_quota = report_quota,
+                 .table_get = get_entries,
+                 .table_change = change_entries,
+                 .table_each = visit_entries,
                  .find_connection = find_connection,
                  .queue_runs = queue_runs,
                  .publish = publish,

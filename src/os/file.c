@@ -85,14 +85,19 @@ status folder_make(const char *path, error *err)
     return made;
 }
 
-status folder_sync(const char *path, error *err)
+status file_sync(const char *path, error *err)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return error_system(err, "cannot open the folder %s", path);
+        return error_system(err, "cannot open %s", path);
     status synced = fsync(fd) == 0 ? STATUS_OK : error_system(err, "cannot sync %s", path);
     close(fd);
     return synced;
+}
+
+status folder_sync(const char *path, error *err)
+{
+    return file_sync(path, err);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)

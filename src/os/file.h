@@ -17,6 +17,8 @@ const char *path_within(const char *folder, const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+status file_sync(const char *path, error *err);
+
 status folder_make(const char *path, error *err); /* With its parents. */
 status folder_sync(const char *path, error *err);
 void folder_remove(const char *path); /* With its contents, as far as it can. */

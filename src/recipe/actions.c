@@ -184,11 +184,26 @@ static status check_given(loader *l, const mention *m, const action_spec *spec, 
     return STATUS_OK;
 }
 
+static status compile_named_records(loader *l, const yaml_node *map, const formula **out,
+                                    error *err)
+{
+    text *names = arena_array(l->mem, text, map->count);
+    const formula **items = arena_array(l->mem, const formula *, map->count);
+    for (size_t i = 0; i < map->count; i++) {
+        names[i] = text_copy(l->mem, map->keys[i]->scalar);
+        TRY(scope_compile(l, map->items[i], &items[i], err));
+    }
+    *out = formula_of_entries(l->mem, names, items, map->count);
+    return STATUS_OK;
+}
+
 /* Leaves `*out` NULL for an optional input that is left out and has no default. */
 static status compile_input(loader *l, const mention *m, const field_spec *field,
                             const formula **out, error *err)
 {
     const yaml_node *node = yaml_get(m->given, field->name);
+    if (node && field->holds_streams && node->kind == YAML_MAP)
+        return compile_named_records(l, node, out, err);
     if (node && !(yaml_is_null(node) && field->default_json))
         return scope_compile_field(l, node, field, out, err);
     if (field->default_json) {

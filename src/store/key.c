@@ -98,6 +98,16 @@ text key_fingerprint(const store_key *key, arena *mem)
     return hex_encode(mem, (text){(const char *)digest, sizeof digest});
 }
 
+text key_digest(const store_key *key, arena *mem, text plain)
+{
+    static const unsigned char PURPOSE[crypto_generichash_blake2b_PERSONALBYTES] = "galley digest";
+    unsigned char digest[crypto_generichash_BYTES_MIN];
+    crypto_generichash_blake2b_salt_personal(digest, sizeof digest,
+                                             (const unsigned char *)plain.ptr, plain.len,
+                                             key->bytes, sizeof key->bytes, NULL, PURPOSE);
+    return hex_encode(mem, (text){(const char *)digest, sizeof digest});
+}
+
 static status require(const store_key *key, error *err)
 {
     if (key->missing.status != STATUS_OK)

@@ -19,5 +19,8 @@ void key_load(store_key *key, const char *folder, text fingerprint);
 /* Tells keys apart without giving one away. */
 text key_fingerprint(const store_key *key, arena *mem);
 
+/* The same for the same text, and meaningless without the key. */
+text key_digest(const store_key *key, arena *mem, text plain);
+
 status key_seal(const store_key *key, arena *mem, text plain, text *out, error *err);
 status key_unseal(const store_key *key, arena *mem, text sealed, text *out, error *err);

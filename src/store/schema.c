@@ -19,6 +19,7 @@ static const char *const *const MIGRATIONS[] = {
     ACCOUNTS_SCHEMA, /* 8 */
     TOPICS_SCHEMA,   /* 9 */
     CACHE_SCHEMA,    /* 10 */
+    TABLES_SCHEMA,   /* 11 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)

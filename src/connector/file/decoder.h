@@ -22,6 +22,7 @@ struct decoder {
     void *state;
     const shape *columns; /* Of a table. */
     uint64_t title_end;   /* The header's line, if what is above it was taken for a title. */
+    char separator;       /* Of CSV whose cells are taken as they stand, untrimmed. */
     bool single;          /* The file is one value, not records. */
     uint64_t position;    /* Of the next record. */
 

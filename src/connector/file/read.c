@@ -147,6 +147,23 @@ static void preview(value batch_wide, value inputs, action_preview *out)
         out->calls_min = out->calls_max = 0;
 }
 
+status file_read_records(const context *ctx, value source, value *out, error *err)
+{
+    value options = source.kind == VALUE_MAP ? source : MAP_OF(ctx->mem, {"path", source});
+    for (size_t i = 0; i < map_count(options); i++)
+        if (!field_find(FILE_READ.inputs, map_key(options, i)))
+            return error_set(err, STATUS_INVALID, "file.read has no input `%.*s`",
+                             TEXT_ARGS(map_key(options, i)));
+    context reader = *ctx;
+    TRY(ctx->services->find_connection(ctx->services, TEXT("file"), TEXT(""), &reader.connection,
+                                       err));
+    TRY(action_run_once(&reader, &FILE_READ, options, out, err));
+    if (out->kind == VALUE_LIST || out->kind == VALUE_STREAM)
+        return STATUS_OK;
+    return error_set(err, STATUS_INVALID, "%.*s holds %s, not records",
+                     TEXT_ARGS(map_text(options, "path")), value_kind_name(*out));
+}
+
 static const field_spec INPUTS[] = {
     {.name = "path",
      .type = FIELD_TEXT,

@@ -191,6 +191,7 @@ static status read_header(decoder *self, arena *scratch, char stated, error *err
     value trim = map_get(self->options, "trim");
     if (trim.kind == VALUE_BOOL)
         found->trims = trim.truth;
+    self->separator = (char)(found->trims ? 0 : found->separator);
     return STATUS_OK;
 }
 

@@ -1,0 +1,2 @@
+# The recipe reads only files, so it needs no connection.
+connections: {}
