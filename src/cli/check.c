@@ -1,8 +1,8 @@
-/* check.c: `galley check` loads galley.yaml and recipes, and prints what is wrong with them. */
+/* check.c: `galley check` loads galley.yaml and recipes, and prints what is wrong or costly. */
 #include "plan/check.h"
 
 #include "base/limits.h"
-#include "cli/command.h"
+#include "cli/check_advice.h"
 #include "cli/output.h"
 #include "os/file.h"
 #include "value/map.h"
@@ -11,6 +11,7 @@ typedef struct checking {
     arena *mem;
     workspace *space;
     findings found;
+    advising advice;
     int64_t recipe_count;
 } checking;
 
@@ -30,24 +31,26 @@ static bool seems_a_recipe(const char *path)
     return has_steps;
 }
 
+static status check_one(checking *work, const char *path, error *err)
+{
+    work->recipe_count++;
+    TRY(advising_add_recipe(&work->advice, path, &work->found, err));
+    check_recipe(work->space, path, &work->found);
+    return STATUS_OK;
+}
+
 static status check_path(checking *work, const char *path, error *err)
 {
     if (strcmp(path_name(path), "galley.yaml") == 0 && path_exists(path))
         return STATUS_OK; /* It is always checked. */
-    if (!path_is_folder(path)) {
-        work->recipe_count++;
-        check_recipe(work->space, path, &work->found);
-        return STATUS_OK;
-    }
+    if (!path_is_folder(path))
+        return check_one(work, path, err);
     const char **paths = NULL;
     size_t count = 0;
     TRY(recipe_files_list(work->mem, path_resolve(work->mem, path), &paths, &count, err));
-    for (size_t i = 0; i < count; i++) {
-        if (!seems_a_recipe(paths[i]))
-            continue;
-        work->recipe_count++;
-        check_recipe(work->space, paths[i], &work->found);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (seems_a_recipe(paths[i]))
+            TRY(check_one(work, paths[i], err));
     return STATUS_OK;
 }
 
@@ -60,14 +63,20 @@ static void print_findings(const checking *work)
             print_styled(stdout, STYLE_BOLD, "%s:%u:%u: ", found->file, found->line, found->column);
         if (found->severity == SEVERITY_NOTICE)
             print_styled(stdout, STYLE_WARNING, "notice: ");
+        if (found->severity == SEVERITY_ADVICE)
+            print_styled(stdout, STYLE_WARNING, "advice (%s): ", ADVICE_RULES[found->rule].name);
         print(stdout, "%s\n%s%s", found->message, found->excerpt, *found->excerpt ? "\n" : "");
+        advice_print(work->mem, found);
     }
-    int64_t notices = (int64_t)(all->count - all->error_count);
+    int64_t notices = (int64_t)(all->count - all->error_count - all->advice_count);
     print_styled(stderr, all->error_count ? STYLE_BAD : STYLE_GOOD, "Checked %s: %s%s%s.\n",
                  show_counted(work->mem, work->recipe_count, "recipe"),
                  all->error_count ? show_counted(work->mem, (int64_t)all->error_count, "error")
                                   : "no errors",
                  notices ? ", " : "", notices ? show_counted(work->mem, notices, "notice") : "");
+    if (all->advice_count > 0)
+        print(stderr, "%s of advice; a saving supposes 10,000 records in a job.\n",
+              show_counted(work->mem, (int64_t)all->advice_count, "piece"));
 }
 
 static value describe(const checking *work)
@@ -76,14 +85,20 @@ static value describe(const checking *work)
     value *items = arena_array(work->mem, value, all->count);
     for (size_t i = 0; i < all->count; i++)
         items[i] = finding_describe(work->mem, &all->items[i]);
-    return MAP_OF(work->mem, {"ok", value_bool(all->error_count == 0)},
-                  {"recipes", value_int(work->mem, work->recipe_count)},
-                  {"findings", value_list(items, all->count)});
+    value out = MAP_OF(work->mem, {"ok", value_bool(all->error_count == 0)},
+                       {"recipes", value_int(work->mem, work->recipe_count)},
+                       {"findings", value_list(items, all->count)});
+    const advising *advised = &work->advice;
+    if (!cli_flag(advised->call, "fix") && !cli_flag(advised->call, "apply"))
+        return out;
+    return map_with(work->mem, out, TEXT("fixed"),
+                    value_list(advised->fixed, advised->fixed_count));
 }
 
 static status check(invocation *call, error *err)
 {
-    checking work = {.mem = call->mem, .found.mem = call->mem};
+    checking work = {.mem = call->mem, .found.mem = call->mem, .advice.call = call};
+    TRY(advising_begin(&work.advice, err));
     if (cli_workspace(call, &work.space, err) != STATUS_OK) {
         findings_add(&work.found, SEVERITY_ERROR, "galley.yaml", err);
     } else {
@@ -97,7 +112,10 @@ static status check(invocation *call, error *err)
                              "there is no galley.yaml and no recipe here; give a recipe's path, or "
                              "start with `galley init`");
     }
-    if (call->json)
+    findings_rank(&work.found);
+    if (cli_flag(call, "sarif"))
+        print_json(findings_sarif(call->mem, &work.found));
+    else if (call->json)
         print_json(describe(&work));
     else
         print_findings(&work);
@@ -108,8 +126,19 @@ static status check(invocation *call, error *err)
 const command COMMAND_CHECK = {
     .name = "check",
     .arguments = "[PATH...]",
-    .summary = "Find mistakes in galley.yaml and recipes",
+    .summary = "Find mistakes in galley.yaml and recipes, and ways to make them cheaper",
     .details = "PATH is a recipe or a folder of them; the default is the whole workspace. Nothing "
-               "runs and no system is called. Exits with 2 if there is an error.",
+               "runs and no system is called. Exits with 2 if there is an error; advice never "
+               "changes that. The comment `# galley: ignore RULE` on a step silences advice.",
+    .options =
+        (const command_option[]){
+            {.name = "fix", .help = "Apply the fixes that keep behaviour"},
+            {.name = "apply",
+             .placeholder = "RULE",
+             .repeats = true,
+             .help = "Apply this rule's fixes, even if they change behaviour; may be repeated"},
+            {.name = "sarif", .help = "Print the findings as SARIF 2.1.0"},
+            {0},
+        },
     .run = check,
 };

@@ -1,6 +1,9 @@
 /* check.c: gathers the loader's errors and the plan's notices as findings. */
 #include "plan/check.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 #include "plan/explain.h"
 #include "value/map.h"
 
@@ -40,6 +43,76 @@ void findings_add(findings *all, severity level, const char *file, const error *
     all->error_count += level == SEVERITY_ERROR;
 }
 
+const char *severity_name(severity level)
+{
+    static const char *const NAMES[] = {"error", "notice", "advice"};
+    return NAMES[level];
+}
+
+static int compare_savings(saving a, saving b)
+{
+    const double gaps[] = {b.tasks - a.tasks, b.calls - a.calls,
+                           b.tasks_as_written - a.tasks_as_written};
+    for (size_t i = 0; i < COUNT_OF(gaps); i++)
+        if (gaps[i] != 0)
+            return gaps[i] > 0 ? 1 : -1;
+    return 0;
+}
+
+void findings_add_advice(findings *all, const advice *given)
+{
+    finding found = {.severity = SEVERITY_ADVICE,
+                     .file = text_string(all->mem, text_of(given->place.file->name)),
+                     .line = given->place.line,
+                     .column = given->place.column,
+                     .message = text_string(all->mem, text_of(given->message)),
+                     .excerpt = "",
+                     .rule = given->rule,
+                     .saves = given->saves};
+    if (given->fix.count > 0) {
+        found.diff = text_string(all->mem, text_of(yaml_edit_diff(&given->fix)));
+        found.caveat = given->caveat;
+    }
+    for (size_t i = 0; i < all->count; i++) {
+        finding *other = &all->items[i];
+        if (other->severity != SEVERITY_ADVICE || other->rule != found.rule ||
+            other->line != found.line || other->column != found.column ||
+            strcmp(other->file, found.file) != 0)
+            continue;
+        saving larger = compare_savings(other->saves, found.saves) > 0 ? found.saves : other->saves;
+        if (found.diff)
+            *other = found;
+        other->saves = larger;
+        return;
+    }
+    arena_push(all->mem, all->items, all->count, found);
+    all->advice_count++;
+}
+
+static int by_saving(const void *left, const void *right)
+{
+    const finding *a = left, *b = right;
+    int order = compare_savings(a->saves, b->saves);
+    order = order ? order : strcmp(a->file, b->file);
+    order = order ? order : (int)a->line - (int)b->line;
+    return order ? order : (int)a->rule - (int)b->rule;
+}
+
+void findings_rank(findings *all)
+{
+    finding *advised = arena_array(all->mem, finding, all->advice_count);
+    size_t others = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->items[i].severity == SEVERITY_ADVICE)
+            advised[i - others] = all->items[i];
+        else
+            all->items[others++] = all->items[i];
+    }
+    qsort(advised, all->advice_count, sizeof *advised, by_saving);
+    for (size_t i = 0; i < all->advice_count; i++)
+        all->items[others + i] = advised[i];
+}
+
 void check_connections(const workspace *space, findings *all)
 {
     error cause;
@@ -77,10 +150,25 @@ void check_recipe(workspace *space, const char *name, findings *all)
 
 value finding_describe(arena *mem, const finding *found)
 {
-    return MAP_OF(
-        mem, {"severity", value_string(found->severity == SEVERITY_ERROR ? "error" : "notice")},
-        {"file", value_string(found->file)},
-        {"line", found->line ? value_int(mem, found->line) : VALUE_NIL},
-        {"column", found->line ? value_int(mem, found->column) : VALUE_NIL},
-        {"message", value_string(found->message)}, {"excerpt", value_string(found->excerpt)});
+    value described = MAP_OF(mem, {"severity", value_string(severity_name(found->severity))},
+                             {"file", value_string(found->file)},
+                             {"line", found->line ? value_int(mem, found->line) : VALUE_NIL},
+                             {"column", found->line ? value_int(mem, found->column) : VALUE_NIL},
+                             {"message", value_string(found->message)},
+                             {"excerpt", value_string(found->excerpt)});
+    if (found->severity != SEVERITY_ADVICE)
+        return described;
+    saving saves = found->saves;
+    value fix =
+        MAP_OF(mem, {"diff", value_string(found->diff)}, {"changes", value_string(found->caveat)});
+    map_builder out = {.mem = mem};
+    map_put_all(&out, described);
+    map_put(&out, TEXT("rule"), value_string(ADVICE_RULES[found->rule].name));
+    map_put(&out, TEXT("saving"),
+            MAP_OF(mem, {"tasks", value_int(mem, llround(saves.tasks))},
+                   {"tasks_as_written", value_int(mem, llround(saves.tasks_as_written))},
+                   {"calls", value_int(mem, llround(saves.calls))},
+                   {"per", value_string(saves.per_day ? "day" : "job")}));
+    map_put(&out, TEXT("fix"), found->diff ? fix : VALUE_NIL);
+    return map_finish(&out);
 }

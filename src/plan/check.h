@@ -1,12 +1,15 @@
 /* check.h: what is wrong or costly in a workspace's files, found without running anything. */
 #pragma once
 
-#include "recipe/recipe.h"
+#include "plan/advice.h"
 
 typedef enum severity {
     SEVERITY_ERROR,
     SEVERITY_NOTICE, /* It runs, but not as its writer may expect. */
+    SEVERITY_ADVICE,
 } severity;
+
+const char *severity_name(severity level);
 
 typedef struct finding {
     severity severity;
@@ -14,21 +17,33 @@ typedef struct finding {
     uint32_t line, column; /* 0 if it has no place in the file. */
     const char *message;
     const char *excerpt; /* The source line, a caret, and whatever else follows. May be empty. */
+    /* Of advice. */
+    advice_rule rule;
+    saving saves;
+    const char *diff, *caveat; /* NULL without a fix, and where it keeps behaviour. */
 } finding;
 
 /* Start with `{.mem = mem}`. */
 typedef struct findings {
     arena *mem;
     finding *items;
-    size_t count, error_count;
+    size_t count, error_count, advice_count;
 } findings;
 
 /* Takes the place from the message if it starts with one, else blames `file`. Drops a repeat, as
  * comes of a mistake in a recipe that several call. */
 void findings_add(findings *all, severity level, const char *file, const error *cause);
 
+/* Of the same advice for a recipe that several call, keeps the largest saving and any fix. */
+void findings_add_advice(findings *all, const advice *given);
+
+/* Puts advice last, with the largest saving first. */
+void findings_rank(findings *all);
+
 void check_connections(const workspace *space, findings *all);
 void check_recipe(workspace *space, const char *name, findings *all);
 
-/* {severity, file, line, column, message, excerpt} */
+/* {severity, file, line, column, message, excerpt}, and for advice {rule, saving, fix} */
 value finding_describe(arena *mem, const finding *found);
+
+value findings_sarif(arena *mem, const findings *all);
