@@ -90,6 +90,7 @@ static status open_query(context *ctx, target *t, error *err)
 
 static void preview(value batch_wide, value inputs, action_preview *out)
 {
+    out->calls_min = out->calls_max = 0; /* It runs on this machine. */
     out->writes = map_get(batch_wide, "to_parquet").kind != VALUE_NULL;
     out->whole_system = true;
     out->calls_min = out->calls_max = 0;

@@ -33,6 +33,16 @@ const EXAMPLES = {
     await ws.write({ "contacts.csv": stdout });
     return { ws, args: [] };
   },
+  // No sample tells how many rows a query gives: they are a range until a job has run.
+  async "monthly-sales"(t) {
+    const ws = await workspace(t);
+    const filter = (path) => !/\.galley$|\.xlsx$/.test(path);
+    await cp(join(root, "examples/monthly-sales"), ws.dir, { recursive: true, filter });
+    const { low, high } = (await ws.json("estimate", "report")).json.range.tasks_as_written;
+    const { tasks_as_written } = (await ws.json("run", "report")).json;
+    assert.ok(low <= tasks_as_written && tasks_as_written <= high);
+    return { ws, args: [] };
+  },
   "reltio-to-salesforce": async (t) => ({
     ws: (await reltioExample(t, 2100)).ws,
     args: ["--events", "events.jsonl"],
