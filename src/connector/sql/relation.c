@@ -32,8 +32,8 @@ bool number_plain(arena *mem, text number, text *out)
     bool has_exponent = memchr(number.ptr, 'e', number.len) || memchr(number.ptr, 'E', number.len);
     if (has_exponent && !decimal_add(mem, number, TEXT("0"), &number))
         return false;
-    if (memchr(number.ptr, '.', number.len)) {
-        while (number.ptr[number.len - 1] == '0')
+    if (number.len > 1 && memchr(number.ptr, '.', number.len)) {
+        while (number.len > 1 && number.ptr[number.len - 1] == '0')
             number.len--;
         number.len -= number.ptr[number.len - 1] == '.';
     }
