@@ -98,10 +98,12 @@ for (const [language, scripts] of Object.entries(LANGUAGES)) {
         '{"id":12345678901234567890123,"price":19.90,"one":1.0,"count":1,"tiny":0.00000001,' +
         '"long":0.12345678901234567890123,"big":1E+400,"list":[9007199254740993,-2.50,0.1],' +
         '"text":"é 😀 \\"1.50\\"\\n","none":null,"yes":true}';
-      const files = { "events.jsonl": `${line}\n1.50\n` };
+      const alone = ["1.50", "[1e3]", "[-0.0000001]", "[9007199254740993]", `"${"é".repeat(1e5)}"`];
+      const files = { "events.jsonl": [line, ...alone].join("\n") };
       const ws = await overEvents(t, [], running({ language, code: scripts.echo }), { files });
-      assertEnded(await ws.go(), 0, { succeeded: 2 });
-      assert.equal(await ws.read("out.jsonl"), `{"result":${line}}\n{"result":1.50}\n`);
+      assertEnded(await ws.go(), 0, { succeeded: 6 });
+      const expected = [line, ...alone].map((json) => `{"result":${json}}\n`);
+      assert.equal(await ws.read("out.jsonl"), expected.join(""));
     });
 
     test("a syntax error names its line", async (t) => {

@@ -3,11 +3,14 @@
 const fs = require("node:fs");
 const vm = require("node:vm");
 
+const NEWLINE = 10;
+
 const DEFINES_MAIN =
   /^(async\s+)?function\s+main\b|^(const|let|var)\s+main\b|^(module\.)?exports(\.main)?\s*=/m;
 
 // Only a line that matches this can hold a number that JSON.parse would change or respell.
-const MAY_CHANGE = /[\d.]{16}|\.\d*0(?!\d)|\d[eE]|0\.0{6}|-0/;
+const MAY_CHANGE =
+  /(?:^|[:,[])(?=[-\d])(?:-0|-?(?:[\d.]{16,}|\d+\.\d*0|[\d.]+[eE][+-]?\d+|0\.0{6}\d+))(?:[,\]}]|$)/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 // Digits pass through JSON.parse and JSON.stringify as a string that starts with this.
@@ -98,15 +101,19 @@ function load(/** @type {string} */ code) {
   return vm.runInThisContext(define, options)(require, own, own.exports);
 }
 
+/** Decodes each line on its own, so that one accent does not slow the ASCII lines around it. */
 function* requests() {
-  const decoder = new (require("node:string_decoder").StringDecoder)();
-  const bytes = Buffer.alloc(1 << 16);
-  let begun = "";
-  for (let count; (count = fs.readSync(0, bytes)) > 0;) {
-    const lines = decoder.write(bytes.subarray(0, count)).split("\n");
-    lines[0] = begun + lines[0];
-    begun = lines.pop() ?? "";
-    yield* lines;
+  const room = Buffer.alloc(1 << 16);
+  /** @type {Buffer[]} */
+  const begun = [];
+  for (let count; (count = fs.readSync(0, room)) > 0;) {
+    const bytes = room.subarray(0, count);
+    let from = 0;
+    for (let to; (to = bytes.indexOf(NEWLINE, from)) >= 0; from = to + 1) {
+      if (begun.length === 0) yield bytes.toString("utf8", from, to);
+      else yield Buffer.concat([...begun.splice(0), bytes.subarray(from, to)]).toString();
+    }
+    if (from < count) begun.push(Buffer.from(bytes.subarray(from)));
   }
 }
 
