@@ -180,7 +180,7 @@ static status publish_files(job *j, const step *call, error *err)
 {
     for (size_t i = call->index; i < plan_of(j->plan, call)->end; i++) {
         const step *s = j->plan->recipe->all_steps[i];
-        if (step_is_remote(s) && s->action.spec->reads_files)
+        if (s->kind == STEP_ACTION && s->action.spec->reads_files)
             return job_before_root_action(j, s, err);
     }
     return STATUS_OK;
