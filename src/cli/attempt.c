@@ -7,6 +7,7 @@
 #include "cli/profile.h"
 #include "cli/quota.h"
 #include "cli/report.h"
+#include "engine/mask.h"
 #include "os/file.h"
 #include "value/map.h"
 
@@ -41,6 +42,15 @@ status attempt_begin(invocation *call, bool dry_run, attempt *out, error *err)
     };
     watch_start(&out->watch, call, out->host.stop);
     return STATUS_OK;
+}
+
+status attempt_limit(attempt *self, hub_work work, error *err)
+{
+    if (self->dry_run || allowance_open(&self->allowance, &self->host, work, err) == STATUS_OK)
+        return STATUS_OK;
+    if (strcmp(err->code, BUDGET_ERROR_CODE) == 0)
+        self->call->exit_code = EXIT_PAUSED;
+    return error_append(err, ". Nothing ran; give the same command again then");
 }
 
 static void print_as_json(const attempt *self, const ending *end)
@@ -109,6 +119,7 @@ static status report(const attempt *self, error *err)
     TRY(summary_load_records(self->host.store, call->mem, result->id,
                              call->json ? RECORDS_IN_JSON : RECORDS_SHOWN, &end.records,
                              &end.record_count, &end.has_more_records, err));
+    mask_records(self->host.workspace->policy->mask, call->mem, end.records, end.record_count);
 
     /* The engine knows best: on a full disk, the store never heard how the attempt ended. */
     end.summary.job.status = result->status;
@@ -134,6 +145,7 @@ status attempt_end(attempt *self, status ran, error *err)
                 self->call->exit_code = EXIT_UNFINISHED;
         }
     }
+    allowance_close(&self->allowance, ran == STATUS_OK && self->result.status != JOB_PAUSED);
     if (self->dry_run)
         store_close(self->host.store);
     return ran;
@@ -183,11 +195,29 @@ static void drop_kept_events(const attempt *self)
         unlink(path);
 }
 
+static status limit_retry(attempt *self, job_id id, error *err)
+{
+    arena *mem = self->call->mem;
+    job_row job;
+    recipe *loaded = NULL;
+    if (self->host.workspace->policy->budget_count == 0)
+        return STATUS_OK;
+    TRY(store_job_get(self->host.store, mem, id, &job, err));
+    hub_work work = {.recipe = job.recipe, .project = job.project, .priority = PRIORITY_MEDIUM};
+    /* Its file may be gone by now, and the job can be resumed without. */
+    if (recipe_load(mem, self->host.workspace, job.recipe, VALUE_NIL, &loaded, err) == STATUS_OK)
+        work.priority = loaded->serving.group.priority;
+    return attempt_limit(self, work, err);
+}
+
 status attempt_resume(invocation *call, job_id id, const retry_options *options, error *err)
 {
     attempt again;
     TRY(attempt_begin(call, false, &again, err));
-    TRY(attempt_end(&again, engine_retry(&again.host, id, options, &again.result, err), err));
+    status ran = options->skip ? STATUS_OK : limit_retry(&again, id, err);
+    if (ran == STATUS_OK)
+        ran = engine_retry(&again.host, id, options, &again.result, err);
+    TRY(attempt_end(&again, ran, err));
     if (again.result.status == JOB_SUCCEEDED)
         drop_kept_events(&again);
     return STATUS_OK;

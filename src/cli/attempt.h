@@ -2,12 +2,14 @@
  */
 #pragma once
 
+#include "cli/allowance.h"
 #include "cli/watch.h"
 
 typedef struct attempt {
     invocation *call;
     watch watch;
     job_host host;
+    allowance allowance;
     bool dry_run;
     job_result result;
     const recipe *profiled; /* These two are set under --profile. */
@@ -16,6 +18,9 @@ typedef struct attempt {
 
 /* Readies `out->host` and starts catching Ctrl-C. A dry run gets a store in memory. */
 status attempt_begin(invocation *call, bool dry_run, attempt *out, error *err);
+
+/* Holds the job to the budgets. If it may not start, pass the failure to attempt_end. */
+status attempt_limit(attempt *self, hub_work work, error *err);
 
 /* Takes what the engine returned; if the job ran, reports it and sets the exit code. */
 status attempt_end(attempt *self, status ran, error *err);

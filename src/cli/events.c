@@ -3,6 +3,7 @@
 #include "cli/table.h"
 #include "format/json.h"
 #include "hub/trace.h"
+#include "recipe/policy.h"
 #include "value/map.h"
 
 enum {
@@ -44,7 +45,7 @@ static status list_events(invocation *call, error *err)
                            .value = text_of(call->argument_count ? call->arguments[0] : NULL),
                            .limit = (size_t)limit};
     value events = VALUE_NIL;
-    TRY(trace_events(db, call->mem, &filter, &events, err));
+    TRY(trace_events(db, call->mem, &filter, space->policy->mask, &events, err));
     if (call->json)
         print_json(MAP_OF(call->mem, {"events", events}));
     else

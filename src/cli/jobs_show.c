@@ -6,6 +6,8 @@
 #include "base/limits.h"
 #include "cli/report.h"
 #include "engine/failures.h"
+#include "engine/mask.h"
+#include "recipe/policy.h"
 #include "trial/capture.h"
 #include "value/map.h"
 
@@ -19,6 +21,7 @@ enum {
 typedef struct showing {
     store *db;
     arena *mem;
+    value mask;
     job_summary summary;
     record_row *records;
     log_row *logs;
@@ -31,6 +34,7 @@ static status load_first_rows(showing *job, size_t limit, error *err)
     job_id id = job->summary.job.id;
     TRY(summary_load_records(job->db, job->mem, id, limit, &job->records, &job->record_count,
                              &job->has_more_records, err));
+    mask_records(job->mask, job->mem, job->records, job->record_count);
     TRY(store_logs_list(job->db, job->mem, id, 0, limit + 1, &job->logs, &job->log_count, err));
     job->has_more_logs = job->log_count > limit;
     job->log_count -= job->has_more_logs;
@@ -99,9 +103,10 @@ static status print_whole_log(store *db, job_id id, error *err)
     return read;
 }
 
-static status print_record(void *unused, arena *scratch, const record_row *row, error *err)
+static status print_record(void *self, arena *scratch, const record_row *row, error *err)
 {
-    report_record(scratch, row, LIMIT_RECORD_BYTES);
+    record_row shown = mask_record(((const showing *)self)->mask, scratch, row);
+    report_record(scratch, &shown, LIMIT_RECORD_BYTES);
     return STATUS_OK;
 }
 
@@ -151,10 +156,11 @@ static status show_job(invocation *call, error *err)
     TRY(summary_find_job(job.db, call->mem, call->arguments[0], call->environment, &found, err));
     if (cli_flag(call, "as-test"))
         return print_as_test(call, job.db, found.id, (size_t)limit, err);
+    job.mask = call->services->workspace->policy->mask;
     if (as_csv)
-        return failures_write_csv(job.db, found.id, print_csv, NULL, err);
+        return failures_write_csv(job.db, found.id, job.mask, print_csv, NULL, err);
     if (!call->json && cli_flag(call, "failed"))
-        return summary_each_record(job.db, found.id, print_record, NULL, err);
+        return summary_each_record(job.db, found.id, print_record, &job, err);
     if (!call->json && cli_flag(call, "log"))
         return print_whole_log(job.db, found.id, err);
 

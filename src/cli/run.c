@@ -104,7 +104,13 @@ static status run_recipe(invocation *call, error *err)
         first.profiled = loaded;
         if (cli_flag(call, "profile"))
             first.profile = options.profile = profile_make(call->mem, loaded->step_count);
-        ran = engine_run(&first.host, loaded, &options, &first.result, err);
+        ran = attempt_limit(&first,
+                            (hub_work){.recipe = loaded->name,
+                                       .project = loaded->project,
+                                       .priority = loaded->serving.group.priority},
+                            err);
+        if (ran == STATUS_OK)
+            ran = engine_run(&first.host, loaded, &options, &first.result, err);
         may_resume = ran == STATUS_OK && !options.dry_run && first.result.status != JOB_SUCCEEDED;
         ran = attempt_end(&first, ran, err);
     }

@@ -1,6 +1,7 @@
 /* registry.c: the connectors that are built in. */
 #include "connector/connector.h"
 #include "connector/db/db.h"
+#include "connector/email/email.h"
 #include "connector/events/events.h"
 #include "connector/file/file.h"
 #include "connector/flow/flow.h"
@@ -18,17 +19,29 @@
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,       &HUBSPOT_CONNECTOR,
-        &JSON_CONNECTOR,       &CSV_CONNECTOR,
-        &XML_CONNECTOR,        &RELTIO_CONNECTOR,
-        &SALESFORCE_CONNECTOR, &SQLITE_CONNECTOR,
-        &POSTGRES_CONNECTOR,   &MYSQL_CONNECTOR,
-        &VALIDATE_CONNECTOR,   &WEBHOOK_CONNECTOR,
-        &CALL_CONNECTOR,       &SCHEDULE_CONNECTOR,
-        &SCRIPT_CONNECTOR,     &TOPIC_CONNECTOR,
-        &WAIT_CONNECTOR,       &SQL_CONNECTOR,
-        &TABLE_CONNECTOR,      NULL,
+        &EVENTS_CONNECTOR,
+        &FILE_CONNECTOR,
+        &HTTP_CONNECTOR,
+        &HUBSPOT_CONNECTOR,
+        &JSON_CONNECTOR,
+        &CSV_CONNECTOR,
+        &XML_CONNECTOR,
+        &RELTIO_CONNECTOR,
+        &SALESFORCE_CONNECTOR,
+        &EMAIL_CONNECTOR,
+        &SQLITE_CONNECTOR,
+        &POSTGRES_CONNECTOR,
+        &MYSQL_CONNECTOR,
+        &VALIDATE_CONNECTOR,
+        &WEBHOOK_CONNECTOR,
+        &CALL_CONNECTOR,
+        &SCHEDULE_CONNECTOR,
+        &SCRIPT_CONNECTOR,
+        &TOPIC_CONNECTOR,
+        &WAIT_CONNECTOR,
+        &SQL_CONNECTOR,
+        &TABLE_CONNECTOR,
+        NULL,
     };
     return ALL;
 }

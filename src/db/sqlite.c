@@ -309,3 +309,18 @@ bool sqlite_has_broken_keys(sql_session *session)
                       &peak, 0);
     return broken;
 }
+
+status sqlite_copy(sql_session *session, const char *path, error *err)
+{
+    sql_session *opened = NULL;
+    TRY(sqlite_open((sqlite_options){.path = path}, &opened, err));
+    sqlite3 *to = ((sqlite_session *)opened)->handle;
+    sqlite3_backup *copy =
+        sqlite3_backup_init(to, "main", ((sqlite_session *)session)->handle, "main");
+    int result = copy ? sqlite3_backup_step(copy, -1) : sqlite3_errcode(to);
+    sqlite3_backup_finish(copy);
+    sql_close(opened);
+    if (result != SQLITE_DONE)
+        return error_set(err, STATUS_IO, "cannot write %s: %s", path, sqlite3_errstr(result));
+    return STATUS_OK;
+}

@@ -18,3 +18,6 @@ status sqlite_open(sqlite_options options, sql_session **out, error *err);
 
 /* Whether a deferred foreign key is broken, so that the transaction could not commit now. */
 bool sqlite_has_broken_keys(sql_session *session);
+
+/* Writes the database, as the session's open transaction sees it, to a new file. */
+status sqlite_copy(sql_session *session, const char *path, error *err);

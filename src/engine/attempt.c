@@ -172,7 +172,13 @@ void attempt_run(job *j, value definition, const record_state *root, job_result 
     /* If even this cannot be stored, the job reads as paused once its lease has lapsed. */
     if (state == JOB_PAUSED && ledger_commit(j, state, message, &err) != STATUS_OK)
         (void)ledger_commit(j, state, message, &err);
-    *out =
-        (job_result){.id = j->lease.job, .status = state, .cost = j->spent, .wake_us = j->wake_us};
+    *out = (job_result){.id = j->lease.job,
+                        .status = state,
+                        .cost = j->spent,
+                        .wake_us = j->wake_us,
+                        .is_outage = j->broken_connection != NULL,
+                        .is_stuck = j->is_stuck};
+    if (j->broken_connection)
+        (void)snprintf(out->connection, sizeof out->connection, "%s", j->broken_connection);
     (void)snprintf(out->message, sizeof out->message, "%s", message);
 }

@@ -73,6 +73,10 @@ typedef struct retry_options {
     const char *label; /* If not NULL, only the unresolved record with this label. */
 } retry_options;
 
+enum {
+    CONNECTION_NAME_BYTES = 128
+};
+
 /* How one attempt ended. The store has the job's totals. */
 typedef struct job_result {
     job_id id;
@@ -80,6 +84,10 @@ typedef struct job_result {
     char message[ERROR_MESSAGE_BYTES];
     cost cost;       /* Of this attempt alone. */
     int64_t wake_us; /* If not 0, nothing is wrong: it has paused to wait until then. */
+    /* If it paused: for a fault of a connection (which has no name if it is a plain URL), or for
+     * one that waiting will not mend, such as a full disk or a run of failed records. */
+    bool is_outage, is_stuck;
+    char connection[CONNECTION_NAME_BYTES];
 } job_result;
 
 /* These fail only if nothing ran. However the job itself ends, that is in `out`. */

@@ -2,6 +2,7 @@
 #include "engine/failures.h"
 
 #include "base/limits.h"
+#include "engine/mask.h"
 #include "engine/summary.h"
 #include "format/csv.h"
 #include "format/json.h"
@@ -20,6 +21,7 @@ typedef struct sheet {
     text *columns;
     size_t column_count;
     dict places; /* From a column's name to its index. */
+    value mask;
     buf row;
     failures_sink sink;
     void *sink_self;
@@ -95,9 +97,11 @@ static status write_header(sheet *out, error *err)
     return send_row(out, err);
 }
 
-static status write_record(void *self, arena *scratch, const record_row *record, error *err)
+static status write_record(void *self, arena *scratch, const record_row *stored, error *err)
 {
     sheet *out = self;
+    record_row shown = mask_record(out->mask, scratch, stored);
+    const record_row *record = &shown;
     if (record->superseded)
         return STATUS_OK;
 
@@ -122,9 +126,11 @@ static status write_record(void *self, arena *scratch, const record_row *record,
     return send_row(out, err);
 }
 
-status failures_write_csv(store *db, job_id id, failures_sink sink, void *self, error *err)
+status failures_write_csv(store *db, job_id id, value mask, failures_sink sink, void *self,
+                          error *err)
 {
-    sheet out = {.row = buf_make(LIMIT_DOCUMENT_BYTES), .sink = sink, .sink_self = self};
+    sheet out = {
+        .mask = mask, .row = buf_make(LIMIT_DOCUMENT_BYTES), .sink = sink, .sink_self = self};
     status result = summary_each_record(db, id, note_columns, &out, err);
     if (result == STATUS_OK)
         result = write_header(&out, err);

@@ -107,10 +107,18 @@ status job_before_root_action(job *j, const step *s, error *err)
 
 void job_pause(job *j, const error *cause)
 {
+    job_pause_at(j, NULL, cause);
+}
+
+void job_pause_at(job *j, const step *at, const error *cause)
+{
     pthread_mutex_lock(&j->lock);
     if (!j->has_pause_message && cause->status != STATUS_CANCELLED) {
         (void)snprintf(j->pause_message, sizeof j->pause_message, "%s", cause->message);
         j->has_pause_message = true;
+        j->is_stuck = cause->status != STATUS_CONNECTION && cause->status != STATUS_IN_DOUBT;
+        if (at && !j->is_stuck)
+            j->broken_connection = at->action.connection ? at->action.connection : "";
     }
     pthread_mutex_unlock(&j->lock);
     atomic_store(&j->halt.requested, true);

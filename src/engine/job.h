@@ -76,7 +76,8 @@ struct job {
     char pause_message[ERROR_MESSAGE_BYTES];
     keyset held_keys;
     cost spent; /* In this attempt. */
-    bool has_pause_message;
+    bool has_pause_message, is_stuck;
+    const char *broken_connection; /* That paused it, or NULL. */
     struct {
         pthread_mutex_t lock;
         arena mem;
@@ -109,6 +110,7 @@ status job_before_root_action(job *j, const step *s, error *err);
 
 /* Any thread may call these. */
 void job_pause(job *j, const error *cause);
+void job_pause_at(job *j, const step *at, const error *cause); /* It may be its connection's. */
 void job_hold_key(job *j, uint64_t key);
 void job_show_log(job *j, const log_row *line);
 context job_context(job *j, arena *mem, connection *link);

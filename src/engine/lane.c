@@ -160,7 +160,7 @@ static bool halts(lane *l)
 {
     if (!status_pauses(l->chunk->err.status))
         return false;
-    job_pause(l->chunk->job, &l->chunk->err);
+    job_pause_at(l->chunk->job, l->at, &l->chunk->err);
     l->state = LANE_HALTED;
     return true;
 }

@@ -140,7 +140,7 @@ static void run_action(shipment *s, context *ctx, batch *work)
         s->writes ? run_write(s, ctx, work, &err) : answers_run(s->job, s->outlet, ctx, work, &err);
     bool is_unsafe = work->target->safety == SAFETY_UNSAFE;
     if (status_pauses(outcome) || (outcome == STATUS_IN_DOUBT && !is_unsafe)) {
-        job_pause(s->job, &err);
+        job_pause_at(s->job, s->outlet->step, &err);
         /* With a note, something is under way out there, and the retry will pick it up. */
         if (s->note.kind == VALUE_NULL)
             restate(work, ITEM_UNKNOWN, ITEM_NOT_SENT);
@@ -326,7 +326,7 @@ static void note_doubts(shipment *s, size_t unknown_count)
     if (j->doubts_in_a_row >= DOUBTS_BEFORE_PAUSE) {
         error_format(&err, STATUS_CONNECTION, "%d batches in a row of %s got no answer",
                      DOUBTS_BEFORE_PAUSE, s->outlet->step->name);
-        job_pause(j, &err);
+        job_pause_at(j, s->outlet->step, &err);
     }
 }
 

@@ -1,6 +1,7 @@
 /* board.c: how the recipes and groups stand, for the command line and the REST API. */
 #include "engine/summary.h"
 #include "hub/state.h"
+#include "recipe/policy.h"
 #include "value/map.h"
 
 /* A key-ordered group may have thousands; `galley jobs` lists them all. */
@@ -137,6 +138,14 @@ value hub_problems_json(hub *h, arena *mem)
         arena_push(mem, items, count, value_copy(mem, h->edition->problems[i]));
     pthread_mutex_unlock(&h->lock);
     return value_list(items, count);
+}
+
+value hub_mask(hub *h, arena *mem)
+{
+    edition *e = hub_edition(h);
+    value names = value_copy(mem, e->services->workspace->policy->mask);
+    edition_release(e);
+    return names;
 }
 
 static status check_name(const edition *e, switch_kind kind, const char *name, error *err)

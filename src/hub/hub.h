@@ -113,6 +113,9 @@ value hub_recipes_json(hub *h, arena *mem);  /* With state, backlog and `problem
 value hub_groups_json(hub *h, arena *mem);   /* With depth, oldest age, workers, what blocks it. */
 value hub_problems_json(hub *h, arena *mem); /* Files that do not load. */
 
+/* The fields to hide when showing history; see engine/mask.h. */
+value hub_mask(hub *h, arena *mem);
+
 /* Whether the recipe has events waiting or a job under way. */
 bool hub_is_busy(hub *h, const char *recipe);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "hub/alerts.h"
 #include "hub/triggers.h"
 #include "os/pool.h"
 #include "value/map.h"
@@ -170,6 +171,9 @@ static void back_off(poller *p, const error *cause)
     hub_log(p->hub, "error", p->served->recipe->name, 0,
             "a poll failed, and is tried again in %" PRId64 "s: %s", p->backoff_us / SECOND_US,
             cause->message);
+    const recipe *loaded = p->served->recipe;
+    alerts_connection_failed(p->hub, loaded->name, loaded->project, loaded->trigger.connection,
+                             cause->message);
 }
 
 static void take_turn(poller *p)

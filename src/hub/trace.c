@@ -1,11 +1,13 @@
 /* trace.c: an event's outcome is its record's, so it is looked up and not kept twice. */
 #include "hub/trace.h"
 
+#include "engine/mask.h"
 #include "engine/summary.h"
 #include "value/map.h"
 
 typedef struct record_search {
     arena *mem;
+    value mask;
     const char *label;
     const char *state;
     value record;
@@ -16,14 +18,17 @@ static status match_record(void *self, arena *scratch, const record_row *row, er
     record_search *search = self;
     if (strcmp(row->label, search->label) == 0) {
         search->state = outcome_name(row->outcome);
-        search->record = value_copy(search->mem, summary_records_json(scratch, row, 1).items[0]);
+        record_row shown = mask_record(search->mask, scratch, row);
+        search->record = value_copy(search->mem, summary_records_json(scratch, &shown, 1).items[0]);
     }
     return STATUS_OK;
 }
 
-static status trace_event(store *db, arena *mem, const event_row *event, value *out, error *err)
+static status trace_event(store *db, arena *mem, const event_row *event, value mask, value *out,
+                          error *err)
 {
-    record_search search = {.mem = mem, .state = event->is_open ? "waiting" : "skipped"};
+    record_search search = {
+        .mem = mem, .mask = mask, .state = event->is_open ? "waiting" : "skipped"};
     job_row job;
     if (event->job) {
         search.label = value_as_text(value_int(mem, event->position)).ptr;
@@ -38,18 +43,19 @@ static status trace_event(store *db, arena *mem, const event_row *event, value *
                   {"state", value_string(search.state)}, {"note", value_string(event->note)},
                   {"job_id", event->job ? summary_id_json(mem, event->job) : VALUE_NIL},
                   {"label", value_string(search.label)}, {"record", search.record},
-                  {"event", event->payload});
+                  {"event", mask_value(mask, mem, event->payload)});
     return STATUS_OK;
 }
 
-status trace_events(store *db, arena *mem, const event_filter *filter, value *out, error *err)
+status trace_events(store *db, arena *mem, const event_filter *filter, value mask, value *out,
+                    error *err)
 {
     event_row *events = NULL;
     size_t count = 0;
     TRY(store_inbox_search(db, mem, filter, &events, &count, err));
     value *items = arena_array(mem, value, count);
     for (size_t i = 0; i < count; i++)
-        TRY(trace_event(db, mem, &events[i], &items[i], err));
+        TRY(trace_event(db, mem, &events[i], mask, &items[i], err));
     *out = value_list(items, count);
     return STATUS_OK;
 }

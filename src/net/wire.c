@@ -45,10 +45,15 @@ static void start_library(void)
         abort();
 }
 
-wire *wire_make(void)
+void wire_start_library(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
+}
+
+wire *wire_make(void)
+{
+    wire_start_library();
     wire *line = heap_zeroed(sizeof *line);
     *line = (wire){.multi = curl_multi_init(), .easy = curl_easy_init()};
     if (!line->multi || !line->easy)

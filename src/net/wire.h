@@ -6,6 +6,8 @@
 /* Used by one thread at a time. */
 typedef struct wire wire;
 
+void wire_start_library(void); /* Before any other use of libcurl. */
+
 wire *wire_make(void);
 void wire_free(wire *line);
 

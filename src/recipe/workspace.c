@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "os/file.h"
 #include "recipe/keys.h"
+#include "recipe/policy.h"
 #include "recipe/workspace_private.h"
 #include "value/map.h"
 
@@ -14,7 +15,8 @@
 #define DEFAULT_ENVIRONMENT "default"
 
 static const char *const CONFIG_KEYS[] = {"connections", "properties", "environments", "groups",
-                                          NULL};
+                                          "budgets",     "hubs",       "alerts",       "retention",
+                                          "mask",        NULL};
 static const char *const ENVIRONMENT_KEYS[] = {"connections", "properties", NULL};
 
 static const char *find_folder(arena *mem, const char *start)
@@ -130,7 +132,10 @@ static status read_config(workspace *space, error *err)
     TRY(merged_section(space, environment, "properties", &section, err));
     TRY(read_properties(space, section, err));
     TRY(merged_section(space, environment, "connections", &section, err));
-    return connections_declare(space, section, err);
+    TRY(connections_declare(space, section, err));
+    policy *rules = arena_new(mem, policy);
+    space->policy = rules;
+    return policy_load(mem, space, rules, err);
 }
 
 status workspace_open(const char *start, const char *environment, formula_host *secrets,

@@ -5,6 +5,7 @@
 #include "format/yaml.h"
 #include "formula/formula.h"
 
+typedef struct policy policy;
 typedef struct workspace_private workspace_private;
 
 typedef struct workspace {
@@ -13,6 +14,7 @@ typedef struct workspace {
     const char *environment;  /* "default" if none was named. */
     const yaml_node *config;  /* NULL without a galley.yaml. */
     value properties;
+    const policy *policy;                    /* See policy.h. */
     const connector_spec *const *connectors; /* NULL-terminated. */
     workspace_private *private;
 } workspace;

@@ -15,7 +15,7 @@ static status search_events(api_call *call, error *err)
                            .before = map_int(call->query, "before", 0)};
     value events;
     TRY(api_limit(call, &filter.limit, err));
-    TRY(trace_events(call->db, call->mem, &filter, &events, err));
+    TRY(trace_events(call->db, call->mem, &filter, hub_mask(call->hub, call->mem), &events, err));
     call->reply.json = MAP_OF(call->mem, {"events", events});
     return STATUS_OK;
 }
@@ -51,7 +51,8 @@ static status trace_event(api_call *call, error *err)
     if (id > 0 && id < INT64_MAX) {
         event_filter filter = {
             .environment = hub_environment(call->hub), .before = id + 1, .limit = 1};
-        TRY(trace_events(call->db, call->mem, &filter, &found, err));
+        TRY(trace_events(call->db, call->mem, &filter, hub_mask(call->hub, call->mem), &found,
+                         err));
     }
     if (list_count(found) == 0 || map_int(found.items[0], "id", 0) != id)
         return error_set(err, STATUS_NOT_FOUND, "there is no event %s; see /api/v1/events",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/encoding.h"
+#include "engine/mask.h"
 #include "engine/summary.h"
 #include "server/route.h"
 
@@ -72,6 +73,7 @@ static status list_records(api_call *call, error *err)
         TRY(store_records_list(call->db, call->mem, job.id, &filter, &later, &later_count, err));
     }
     value next = later_count ? value_text(hex_encode(call->mem, filter.after)) : VALUE_NIL;
+    mask_records(hub_mask(call->hub, call->mem), call->mem, rows, count);
     call->reply.json = MAP_OF(call->mem, {"records", summary_records_json(call->mem, rows, count)},
                               {"next", next});
     return STATUS_OK;

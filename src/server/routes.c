@@ -1,13 +1,15 @@
 /* routes.c: the route table, in the order that the OpenAPI document lists it. */
 #include "server/route.h"
 
-extern const route JOB_ROUTES[], RECIPE_ROUTES[], EVENT_ROUTES[];
+extern const route JOB_ROUTES[], RECIPE_ROUTES[], EVENT_ROUTES[], LOG_ROUTES[], USAGE_ROUTES[];
 extern const route SESSION_ROUTES[], ACCOUNT_ROUTES[], SETUP_ROUTES[], STATUS_ROUTES[];
 
 const route *const ROUTES[] = {
     JOB_ROUTES,     /* api_jobs.c */
     RECIPE_ROUTES,  /* api_recipes.c */
     EVENT_ROUTES,   /* api_events.c */
+    LOG_ROUTES,     /* api_logs.c */
+    USAGE_ROUTES,   /* api_usage.c */
     SESSION_ROUTES, /* api_session.c */
     ACCOUNT_ROUTES, /* api_accounts.c */
     SETUP_ROUTES,   /* api_setup.c */

@@ -14,8 +14,6 @@
 #include "os/file.h"
 #include "store/txn.h"
 
-#define DATABASE_NAME "store.db"
-
 /* No transition takes long, so whoever holds the lock past this has been suspended. */
 #define LOCK_TIMEOUT_US (60 * SECOND_US)
 
@@ -92,8 +90,8 @@ static status open_folder(store *db, const char *folder, error *err)
 {
     TRY(folder_make(folder, err));
     db->folder = path_resolve(&db->mem, folder);
-    db->path = path_join(&db->mem, db->folder, DATABASE_NAME);
-    const char *lock_path = path_join(&db->mem, db->folder, "store.lock");
+    db->path = path_join(&db->mem, db->folder, STORE_DATABASE_NAME);
+    const char *lock_path = path_join(&db->mem, db->folder, STORE_LOCK_NAME);
     db->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (db->lock_fd < 0 || !lock_byte(db, db->holder, F_WRLCK))
         return error_system(err, "cannot open the store's lock file %s", lock_path);
@@ -149,7 +147,7 @@ void store_close(store *db)
 bool store_exists(const char *folder)
 {
     arena mem = {0};
-    bool exists = path_exists(path_join(&mem, folder, DATABASE_NAME));
+    bool exists = path_exists(path_join(&mem, folder, STORE_DATABASE_NAME));
     arena_free(&mem);
     return exists;
 }

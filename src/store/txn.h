@@ -15,6 +15,9 @@
 #include "store/key.h"
 #include "store/store.h"
 
+#define STORE_DATABASE_NAME "store.db"
+#define STORE_LOCK_NAME "store.lock"
+
 enum {
     STORE_IDLE_READERS_MAX = 4
 };

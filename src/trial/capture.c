@@ -4,16 +4,18 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "engine/mask.h"
 #include "engine/memo.h"
 #include "engine/path.h"
 #include "engine/summary.h"
 #include "format/json.h"
+#include "recipe/policy.h"
 #include "value/map.h"
 
 typedef struct capture {
     arena *mem;
     const plan *plan;
-    value inputs;
+    value inputs, mask;
     record_state root;
     buf out;
 } capture;
@@ -34,7 +36,8 @@ static value name_of(capture *c, const step *s)
 static void put_reply(capture *c, const step *s, const char *key, value answer)
 {
     put_line(c, "      - ",
-             MAP_OF(c->mem, {"step", name_of(c, s)}, {"once", value_bool(true)}, {key, answer}));
+             MAP_OF(c->mem, {"step", name_of(c, s)}, {"once", value_bool(true)},
+                    {key, mask_value(c->mask, c->mem, answer)}));
 }
 
 /* The stream that `loop` went through is cut down to the one record. */
@@ -108,6 +111,7 @@ static status put_tests(capture *c, store *db, job_id id, size_t limit, error *e
     record_row *rows = NULL;
     size_t count = 0;
     TRY(summary_load_records(db, c->mem, id, limit, &rows, &count, &(bool){false}, err));
+    mask_records(c->mask, c->mem, rows, count);
     put_line(c, "recipe: ", value_string(c->plan->recipe->path));
     buf_add_string(&c->out, "tests:\n");
     size_t written = 0;
@@ -138,7 +142,8 @@ status capture_tests(arena *mem, workspace *space, store *db, job_id id, size_t 
                     map_get(definition, "sources"), &loaded, err));
     capture c = {.mem = mem,
                  .plan = plan_make(mem, loaded, false),
-                 .inputs = map_get(definition, "inputs"),
+                 .inputs = mask_value(space->policy->mask, mem, map_get(definition, "inputs")),
+                 .mask = space->policy->mask,
                  .out = buf_make(16 * MIB)};
     text root = {0};
     if (store_note_get(db, mem, id, ROOT_NOTE, &root, err) == STATUS_OK)

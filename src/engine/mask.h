@@ -1,0 +1,13 @@
+/* mask.h: hides the fields that `mask:` names from whoever looks at history. The store keeps them,
+ * for a retry. `names` is the policy's list. */
+#pragma once
+
+#include "store/progress.h"
+
+/* At any depth, and inside texts that hold JSON, as the bodies of queued messages do. */
+value mask_value(value names, arena *mem, value data);
+
+/* Hides them in the input, and hides their values in the error's message, which often quotes one.
+ */
+record_row mask_record(value names, arena *mem, const record_row *row);
+void mask_records(value names, arena *mem, record_row *rows, size_t count);
