@@ -2,8 +2,10 @@
  * well leaves counts and rows; one that did not, all that a retry needs. */
 #include "engine/feed.h"
 #include "engine/job.h"
+#include "engine/mask.h"
 #include "engine/meter.h"
 #include "engine/path.h"
+#include "recipe/policy.h"
 
 static void log_line(job *j, const lane *l, const effect *logged)
 {
@@ -121,6 +123,13 @@ static void note_outcome(feed *f, lane *item)
     if (!item->failure && !lane_ends_loop(item))
         return;
     loop_totals_add(&f->totals, &f->mem, item, r->position);
+    if (lane_ends_loop(item) && f->totals.failure) {
+        /* This may become the job's own message, which is shown without the record. */
+        failure *shown = arena_copy(&f->mem, f->totals.failure, sizeof *shown);
+        record_row quoting = {.input = r->input, .message = shown->message};
+        shown->message = mask_record(j->host->workspace->policy->mask, &f->mem, &quoting).message;
+        f->totals.failure = shown;
+    }
     if (item->ending == ENDING_STOP || item->ending == ENDING_RETURN) {
         f->ended_by = item->ending;
         f->end_result = f->totals.result;

@@ -100,8 +100,9 @@ static void explain_failure(lookout *l, arena *mem, sighting *seen)
 {
     job_row job;
     error ignored;
-    if (seen->kind == ALERT_FAILED_JOB && !seen->message[0] &&
-        store_job_get(hub_store(l->hub), mem, seen->job, &job, &ignored) == STATUS_OK)
+    if (seen->kind == ALERT_FAILED_JOB &&
+        store_job_get(hub_store(l->hub), mem, seen->job, &job, &ignored) == STATUS_OK &&
+        job.records[OUTCOME_FAILED] + job.records[OUTCOME_IN_DOUBT] > 0)
         seen->message = string_format(
             mem, "in job %" PRId64 ", records failed: %" PRId64 ", in doubt: %" PRId64, job.id,
             job.records[OUTCOME_FAILED], job.records[OUTCOME_IN_DOUBT]);

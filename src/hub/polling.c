@@ -6,6 +6,7 @@
 #include "hub/alerts.h"
 #include "hub/triggers.h"
 #include "os/pool.h"
+#include "store/usage.h"
 #include "value/map.h"
 
 /* A poll with more to read gives up its thread after this, and goes to the back of the line. */
@@ -148,6 +149,25 @@ static status read_source(poll *run, error *err)
     return outcome;
 }
 
+static void count_calls(const poller *p, const context *ctx)
+{
+    const recipe *loaded = p->served->recipe;
+    job_row owner = {
+        .recipe = loaded->name, .project = loaded->project, .environment = hub_environment(p->hub)};
+    step_row spent = {
+        .path = "trigger",
+        .action = "trigger",
+        .connector = loaded->trigger.connector->name,
+        .connection = loaded->trigger.connection,
+        .line = yaml_key(loaded->root, "trigger")->place.line,
+        .cost = {.calls = (int64_t)ctx->calls, .setup_calls = (int64_t)ctx->setup_calls}};
+    error err;
+    if ((ctx->calls || ctx->setup_calls) &&
+        store_usage_add(hub_store(p->hub), &owner, &spent, &err) != STATUS_OK)
+        hub_log(p->hub, "error", loaded->name, 0, "a poll's calls were not counted: %s",
+                err.message);
+}
+
 static status poll_once(poller *p, error *err)
 {
     arena mem = {0};
@@ -158,6 +178,7 @@ static status poll_once(poller *p, error *err)
                         .stop = hub_stopping(p->hub),
                         .retry = p->served->recipe->trigger.retry}};
     status outcome = read_source(&run, err);
+    count_calls(p, &run.ctx);
     arena_free(&run.place_mem);
     arena_free(&mem);
     return outcome;

@@ -133,7 +133,11 @@ static status bind_fields(arena *mem, const field_spec *fields, const char *what
                              TEXT_ARGS(text_clip(map_key(*given, i), ERROR_CODE_BYTES)));
     for (const field_spec *field = fields; field && field->name; field++) {
         value item = map_get(*given, field->name);
-        if (item.kind != VALUE_NULL) {
+        text word = value_as_text(item);
+        if (field->type == FIELD_BOOL && (text_is(word, "true") || text_is(word, "false"))) {
+            /* A query holds only text. */
+            *given = map_with(mem, *given, text_of(field->name), value_bool(text_is(word, "true")));
+        } else if (item.kind != VALUE_NULL) {
             /* A message about a wrong value would repeat it. */
             if (field->secret && item.kind != VALUE_TEXT)
                 return error_set(err, STATUS_INVALID, "`%s` must be text", field->name);

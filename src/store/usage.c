@@ -38,23 +38,43 @@ const char *const USAGE_HOUR_SCHEMA[] = {
 const char *const USAGE_DIMENSION_NAMES[] = {
     "day", "month", "environment", "project", "recipe", "step", "connector", "connection", NULL};
 
-void usage_add_step(txn *t, job_id id, const step_row *spent)
+/* `owner` is SQL that gives the environment, project and recipe from $1. */
+static void add_step(txn *t, const char *owner, value key, const step_row *spent)
 {
-    txn_run(t, SQL("INSERT INTO usage SELECT $2, environment, project, recipe, $3, $4, $5, $6, $7,"
-                   " $8, $9, $10, $11, $12, $8, $10 FROM jobs WHERE id = $1"
-                   " ON CONFLICT (day, environment,"
-                   " project, recipe, step, action, connector, connection) DO UPDATE SET line = $7,"
-                   " tasks = usage.tasks + $8, tasks_as_written = usage.tasks_as_written + $9,"
-                   " calls = usage.calls + $10, setup_calls = usage.setup_calls + $11,"
-                   " hour_tasks = $8 + CASE usage.hour WHEN $12 THEN usage.hour_tasks ELSE 0 END,"
-                   " hour_calls = $10 + CASE usage.hour WHEN $12 THEN usage.hour_calls ELSE 0 END,"
-                   " hour = $12",
-                   txn_int(t, id), txn_int(t, t->now_us / DAY_US), txn_string(spent->path),
+    const char *sql = string_format(
+        &t->scratch,
+        "INSERT INTO usage SELECT $2, environment, project, recipe, $3, $4, $5, $6, $7,"
+        " $8, $9, $10, $11, $12, $8, $10 FROM %s ON CONFLICT (day, environment,"
+        " project, recipe, step, action, connector, connection) DO UPDATE SET line = $7,"
+        " tasks = usage.tasks + $8, tasks_as_written = usage.tasks_as_written + $9,"
+        " calls = usage.calls + $10, setup_calls = usage.setup_calls + $11,"
+        " hour_tasks = $8 + CASE usage.hour WHEN $12 THEN usage.hour_tasks ELSE 0 END,"
+        " hour_calls = $10 + CASE usage.hour WHEN $12 THEN usage.hour_calls ELSE 0 END,"
+        " hour = $12",
+        owner);
+    txn_run(t, SQL(sql, key, txn_int(t, t->now_us / DAY_US), txn_string(spent->path),
                    txn_string(spent->action), txn_string(spent->connector),
                    txn_string(spent->connection), txn_int(t, spent->line),
                    txn_int(t, spent->cost.tasks), txn_int(t, spent->cost.tasks_as_written),
                    txn_int(t, spent->cost.calls), txn_int(t, spent->cost.setup_calls),
                    txn_int(t, t->now_us / HOUR_US)));
+}
+
+void usage_add_step(txn *t, job_id id, const step_row *spent)
+{
+    add_step(t, "jobs WHERE id = $1", txn_int(t, id), spent);
+}
+
+status store_usage_add(store *db, const job_row *owner, const step_row *spent, error *err)
+{
+    txn t = txn_write(db, err);
+    value names[] = {txn_string(owner->environment), txn_string(owner->project),
+                     txn_string(owner->recipe)};
+    add_step(&t,
+             "(SELECT json_extract($1, '$[0]') AS environment, json_extract($1, '$[1]') AS project,"
+             " json_extract($1, '$[2]') AS recipe) WHERE true",
+             value_list(names, COUNT_OF(names)), spent);
+    return txn_end(&t);
 }
 
 void usage_count_job(txn *t, job_id id, int change)

@@ -37,5 +37,8 @@ status store_usage(store *db, arena *mem, const usage_filter *filter,
 status store_usage_spent(store *db, const usage_filter *filter, int64_t hour, cost *out,
                          error *err);
 
+/* Counts calls that no job made, such as those of a poll, for the recipe of `owner`. */
+status store_usage_add(store *db, const job_row *owner, const step_row *spent, error *err);
+
 /* The same for every process that has this store open, and different for a copy of it. */
 const char *store_identity(store *db, arena *mem);

@@ -136,7 +136,7 @@ test("a masked field shows nowhere in history, and a retry still sends it", asyn
     body: { name: "Al", ids: [{ "Tax-ID": tax }], raw: JSON.stringify({ taxId: tax }) },
   };
   const ws = await workspace(t, {
-    "galley.yaml": { mask: ["tax_id"] },
+    "galley.yaml": { mask: ["tax_id"], groups: { default: { order: "strict" } } },
     "recipes/r.yaml": onWebhook([
       { "http.request": { method: "POST", url: api.url, body: "=event.body" } },
     ]),
