@@ -13,4 +13,4 @@ status usage_report(const workspace *space, store *db, arena *mem, value query, 
                     value *out, error *err);
 
 /* The report's columns and rows. */
-text usage_csv(arena *mem, value report);
+text usage_csv(arena *mem, value whole);
