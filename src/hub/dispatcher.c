@@ -277,12 +277,30 @@ static void give_up_on_results(hub *h, int64_t since_us)
     }
 }
 
+/* Says so once when events wait for a recipe that is no longer served. */
+static void report_stranded(hub *h)
+{
+    for (size_t i = 0; i < h->lines.capacity; i++) {
+        line *of = h->lines.entries[i].item;
+        if (!of)
+            continue;
+        bool is_stranded = !of->group && of->pending_count > 0;
+        if (is_stranded && !of->is_stranded)
+            hub_log(h, "warning", of->name, 0,
+                    "events are waiting, but no recipe of this name is loaded; put it back, or "
+                    "give its successor `name: %s`",
+                    of->name);
+        of->is_stranded = is_stranded;
+    }
+}
+
 static void look(hub *h, bool thoroughly)
 {
     error err;
     arena mem = {0};
     if (thoroughly) {
         (void)edition_refresh(h, &err); /* It says so itself. */
+        report_stranded(h);
         give_up_on_results(h, clock_steady_us() - RESULT_WAIT_MAX_US);
     }
     if ((thoroughly ? dispatcher_look(h, &err) : read_new_events(h, &mem, &err)) != STATUS_OK)

@@ -15,6 +15,7 @@ typedef struct line {
     const char *group; /* NULL while the recipe is not being served. */
     size_t batch_max;
     int64_t wait_max_us;
+    bool is_stranded; /* Its events have been reported as having no recipe. */
     bool may_start;
     size_t running_count, paused_count; /* Of jobs. */
     atomic_size_t pending_count;

@@ -251,7 +251,8 @@ static status note_unresolved(void *self, arena *scratch, const record_row *row,
 /* Closes the events that hold nothing back any more. */
 static status settle_events(runner *r, const job_row *job, error *err)
 {
-    group_order order = r->served ? r->served->recipe->serving.group.order : ORDER_ANY;
+    /* A recipe that is missing or does not load may come back asking for order. */
+    group_order order = r->served ? r->served->recipe->serving.group.order : ORDER_STRICT;
     bool is_over = job->status != JOB_PAUSED && job->status != JOB_RUNNING;
     bool went_wrong = job->status == JOB_FAILED || job->status == JOB_PARTIAL;
     /* A job that failed as a whole may have events that it has not reached. */

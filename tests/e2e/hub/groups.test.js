@@ -1,6 +1,7 @@
 // How the hub gathers events into jobs, keeps their order, and carries on after trouble.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { rename } from "node:fs/promises";
 import { Agent, request } from "node:http";
 import { test } from "node:test";
 import { eventually, startHub } from "../support/hub.js";
@@ -69,6 +70,38 @@ test("skipping a failed record unblocks a strict group, after a restart too", as
   assert.deepEqual([json.records.skipped, json.records.succeeded], [1, 1]);
   await eventually(() => api.taken.length === 2);
   assert.deepEqual(api.taken, ["a2", "c1"]);
+});
+
+test("a failure still blocks after a start at which its recipe was missing", async (t) => {
+  const { api, ws, hub, blocked } = await ordered(t, "strict", ["a1", "a2", "a3"], "a2");
+  await blocked(0);
+  hub.kill("SIGKILL");
+  await hub.done;
+  const file = ws.path("recipes/a.yaml");
+  await rename(file, `${file}.away`);
+  const without = await startHub(ws);
+  await without.post("c", { id: "c0" });
+  await eventually(() => api.taken.includes("c0"));
+  without.kill("SIGTERM");
+  await without.done;
+
+  await rename(`${file}.away`, file);
+  await (await startHub(ws)).post("a", { id: "a4" });
+  await blocked(1);
+  assert.ok(!api.taken.includes("a4"));
+});
+
+test("events whose recipe is renamed are reported, and run once it is back", async (t) => {
+  const api = await target(t);
+  const ws = await workspace(t, { "recipes/a.yaml": sending(api) });
+  await ws.json("recipes", "stop", "a");
+  const hub = await startHub(ws);
+  await hub.post("a", { id: "a1" });
+  await rename(ws.path("recipes/a.yaml"), ws.path("recipes/b.yaml"));
+  await hub.waitFor(/no recipe of this name is loaded/);
+  await rename(ws.path("recipes/b.yaml"), ws.path("recipes/a.yaml"));
+  await ws.json("recipes", "start", "a");
+  await eventually(() => api.taken.includes("a1"));
 });
 
 test("under key order a failure holds back only its key", async (t) => {
