@@ -13,35 +13,19 @@
 #include "connector/script/script.h"
 #include "connector/sql/sql.h"
 #include "connector/table/table.h"
+#include "connector/todo/todo.h"
 #include "connector/validate/validate.h"
 #include "connector/webhook/webhook.h"
 
 const connector_spec *const *connectors_built_in(void)
 {
     static const connector_spec *const ALL[] = {
-        &EVENTS_CONNECTOR,
-        &FILE_CONNECTOR,
-        &HTTP_CONNECTOR,
-        &HUBSPOT_CONNECTOR,
-        &JSON_CONNECTOR,
-        &CSV_CONNECTOR,
-        &XML_CONNECTOR,
-        &RELTIO_CONNECTOR,
-        &SALESFORCE_CONNECTOR,
-        &EMAIL_CONNECTOR,
-        &SQLITE_CONNECTOR,
-        &POSTGRES_CONNECTOR,
-        &MYSQL_CONNECTOR,
-        &VALIDATE_CONNECTOR,
-        &WEBHOOK_CONNECTOR,
-        &CALL_CONNECTOR,
-        &SCHEDULE_CONNECTOR,
-        &SCRIPT_CONNECTOR,
-        &TOPIC_CONNECTOR,
-        &WAIT_CONNECTOR,
-        &SQL_CONNECTOR,
-        &TABLE_CONNECTOR,
-        NULL,
+        &EVENTS_CONNECTOR,     &FILE_CONNECTOR,     &HTTP_CONNECTOR,    &HUBSPOT_CONNECTOR,
+        &JSON_CONNECTOR,       &CSV_CONNECTOR,      &XML_CONNECTOR,     &RELTIO_CONNECTOR,
+        &SALESFORCE_CONNECTOR, &EMAIL_CONNECTOR,    &SQLITE_CONNECTOR,  &POSTGRES_CONNECTOR,
+        &MYSQL_CONNECTOR,      &VALIDATE_CONNECTOR, &WEBHOOK_CONNECTOR, &CALL_CONNECTOR,
+        &SCHEDULE_CONNECTOR,   &SCRIPT_CONNECTOR,   &TODO_CONNECTOR,    &TOPIC_CONNECTOR,
+        &WAIT_CONNECTOR,       &SQL_CONNECTOR,      &TABLE_CONNECTOR,   NULL,
     };
     return ALL;
 }

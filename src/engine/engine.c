@@ -35,12 +35,13 @@ static status make_scratch_folder(job *j, error *err)
     return STATUS_OK;
 }
 
-/* A wrong connection is found before anything has run. */
+/* A wrong connection, or a step that is still to do, is found before anything has run. */
 static status check_connections(const job_host *host, const recipe *loaded, error *err)
 {
     for (size_t i = 0; i < loaded->step_count; i++) {
         const step *s = loaded->all_steps[i];
         connection *link = NULL;
+        TRY(step_check_written(s, err));
         if (s->kind == STEP_ACTION)
             TRY(workspace_connection(host->workspace,
                                      text_of(connector_prefix(s->action.connector)),

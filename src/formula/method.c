@@ -4,13 +4,9 @@
 const method_family *const *method_families(void)
 {
     static const method_family *const ALL[] = {
-        &FUNCTIONS,         &GENERAL_METHODS,
-        &TEXT_METHODS,      &SEQUENCE_METHODS,
-        &PATTERN_METHODS,   &NUMBER_METHODS,
-        &ITERATION_METHODS, &LIST_METHODS,
-        &MAP_METHODS,       &TIME_METHODS,
-        &ENCODING_METHODS,  &CLEANING_METHODS,
-        &RELTIO_METHODS,    NULL,
+        &FUNCTIONS,        &GENERAL_METHODS,   &TEXT_METHODS,   &SEQUENCE_METHODS, &PATTERN_METHODS,
+        &NUMBER_METHODS,   &ITERATION_METHODS, &LIST_METHODS,   &MAP_METHODS,      &TIME_METHODS,
+        &ENCODING_METHODS, &CLEANING_METHODS,  &RELTIO_METHODS, &WORKATO_METHODS,  NULL,
     };
     return ALL;
 }

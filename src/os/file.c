@@ -1,6 +1,7 @@
 /* file.c: POSIX file calls with our errors. */
 #include "os/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -93,6 +94,29 @@ status file_sync(const char *path, error *err)
     status synced = fsync(fd) == 0 ? STATUS_OK : error_system(err, "cannot sync %s", path);
     close(fd);
     return synced;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+status folder_list(arena *mem, const char *path, const char ***names, size_t *count, error *err)
+{
+    struct dirent **entries = NULL;
+    int entry_count = scandir(path, &entries, NULL, by_name);
+    if (entry_count < 0)
+        return error_system(err, "cannot list %s", path);
+    *names = NULL;
+    *count = 0;
+    for (int i = 0; i < entry_count; i++) {
+        text name = text_of(entries[i]->d_name);
+        if (!text_is(name, ".") && !text_is(name, ".."))
+            arena_push(mem, *names, *count, text_string(mem, name));
+        free(entries[i]);
+    }
+    free(entries);
+    return STATUS_OK;
 }
 
 status folder_sync(const char *path, error *err)

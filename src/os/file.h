@@ -20,6 +20,8 @@ bool path_is_folder(const char *path);
 status file_sync(const char *path, error *err);
 
 status folder_make(const char *path, error *err); /* With its parents. */
+/* The names in it, in order of their bytes, without . and .. */
+status folder_list(arena *mem, const char *path, const char ***names, size_t *count, error *err);
 status folder_sync(const char *path, error *err);
 void folder_remove(const char *path); /* With its contents, as far as it can. */
 

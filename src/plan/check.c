@@ -123,6 +123,10 @@ void check_connections(const workspace *space, findings *all)
 
 static void add_notices(arena *mem, const workspace *space, const recipe *loaded, findings *all)
 {
+    error unwritten;
+    for (size_t i = 0; i < loaded->step_count; i++)
+        if (step_check_written(loaded->all_steps[i], &unwritten) != STATUS_OK)
+            findings_add(all, SEVERITY_ERROR, loaded->path, &unwritten);
     explanation told = explain_recipe(mem, space, loaded);
     for (size_t i = 0; i < told.count; i++) {
         const step_account *account = &told.steps[i];

@@ -1,11 +1,22 @@
 /* plan.c: numbers the steps' counters, and finds the loops that cannot run records side by side. */
 #include "plan/plan.h"
 
+#include "connector/todo/todo.h"
+
 bool step_costs_task(const step *s)
 {
     bool is_report = s->parent && s->parent->loop.report == s;
     return (s->kind == STEP_ACTION && !is_report) || s->kind == STEP_SET || s->kind == STEP_LOG ||
            s->kind == STEP_CALL;
+}
+
+status step_check_written(const step *s, error *err)
+{
+    if (s->kind != STEP_ACTION || s->action.connector != &TODO_CONNECTOR)
+        return STATUS_OK;
+    const yaml_node *why = yaml_get(yaml_get(s->node, "todo"), "why");
+    return yaml_error(err, s->place, "still to do: %.*s",
+                      TEXT_ARGS(why ? why->scalar : TEXT("this step")));
 }
 
 bool step_is_trigger_loop(const plan *p, const step *s)

@@ -68,6 +68,9 @@ static inline bool step_is_remote(const step *s)
 /* Whether running it costs a task. */
 bool step_costs_task(const step *s);
 
+/* Fails, at the step's place, if it is a `todo`. */
+status step_check_written(const step *s, error *err);
+
 bool step_is_trigger_loop(const plan *p, const step *s);
 
 /* The `call` that a `return` at `s` ends, or NULL if it ends the record or the job. */

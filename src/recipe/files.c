@@ -3,7 +3,6 @@
  * The ways of finding one are tried in a fixed order, so a job's pinned files, which are some of
  * those on disk, give the same answer as the disk did.
  */
-#include <dirent.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
@@ -35,11 +34,6 @@ static bool is_wanted_name(arena *mem, const char *name, bool tests)
            !text_is(whole, "galley.yaml");
 }
 
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static status list_folder(arena *mem, const char *folder, bool tests, int depth,
                           const char ***paths, size_t *count, error *err)
 {
@@ -47,15 +41,14 @@ static status list_folder(arena *mem, const char *folder, bool tests, int depth,
         return error_set(err, STATUS_TOO_LARGE,
                          "%s is more than %d folders deep; look for a link that leads in a circle",
                          folder, FOLDER_DEPTH_MAX);
-    struct dirent **entries = NULL;
-    int entry_count = scandir(folder, &entries, NULL, by_name);
-    if (entry_count < 0)
-        return error_system(err, "cannot list %s", folder);
+    const char **names = NULL;
+    size_t name_count = 0;
+    TRY(folder_list(mem, folder, &names, &name_count, err));
 
     bool is_workspace = path_exists(path_join(mem, folder, "galley.yaml"));
     status outcome = STATUS_OK;
-    for (int i = 0; i < entry_count; i++) {
-        const char *name = entries[i]->d_name;
+    for (size_t i = 0; i < name_count; i++) {
+        const char *name = names[i];
         const char *path = string_format(mem, "%s/%s", folder, name);
         bool wanted = outcome == STATUS_OK && name[0] != '.';
         if (wanted && path_is_folder(path)) {
@@ -64,9 +57,7 @@ static status list_folder(arena *mem, const char *folder, bool tests, int depth,
         } else if (wanted && is_wanted_name(mem, name, tests)) {
             arena_push(mem, *paths, *count, path);
         }
-        free(entries[i]);
     }
-    free(entries);
     return outcome;
 }
 

@@ -60,13 +60,30 @@ void hooks_give_up(request *r)
     arena_free(&mem);
 }
 
+enum {
+    STATUS_CODE_MAX = 599
+};
+
+static void answer_with_result(request *r, const delivery *d, value result)
+{
+    bool has_status = value_is_true(map_get(d->to->trigger_inputs, "with_status"));
+    int64_t code = has_status ? map_int(result, "status", MHD_HTTP_OK) : MHD_HTTP_OK;
+    if (code < MHD_HTTP_OK || code > STATUS_CODE_MAX)
+        request_refuse(r, MHD_HTTP_UNPROCESSABLE_CONTENT,
+                       "the recipe returned a `status` that is not from 200 to %d",
+                       STATUS_CODE_MAX);
+    else
+        request_answer(r, &(reply){.status = (unsigned)code,
+                                   .json = has_status ? map_get(result, "body") : result});
+}
+
 static void on_ended(delivery *d, const event_result *result)
 {
     request *r = ((posting *)d)->request;
     if (!result->has_ended)
         hooks_give_up(r);
     else if (result->outcome == OUTCOME_SUCCEEDED || result->outcome == OUTCOME_SKIPPED)
-        request_answer(r, &(reply){.status = MHD_HTTP_OK, .json = result->result});
+        answer_with_result(r, d, result->result);
     else /* Not a 5xx, which asks to be sent again: the event is stored, and can be retried. */
         request_refuse(r, MHD_HTTP_UNPROCESSABLE_CONTENT, "%s",
                        result->message ? result->message : "the recipe failed");

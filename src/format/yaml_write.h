@@ -1,0 +1,10 @@
+/* yaml_write.h: values as YAML that a person can read and edit. */
+#pragma once
+
+#include "value/value.h"
+
+/* The key of an entry whose text is written as a comment above its map. */
+#define YAML_COMMENT_KEY "#"
+
+/* `document` is a map. Each scalar reads back as the same kind. */
+void yaml_write(buf *out, value document);

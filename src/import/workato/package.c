@@ -1,0 +1,188 @@
+/* package.c: finds the *.recipe.json files and gives each a name. */
+#include "import/workato/package.h"
+
+#include "base/limits.h"
+#include "format/json.h"
+#include "format/zip.h"
+#include "os/file.h"
+#include "value/map.h"
+
+#define SUFFIX ".recipe.json"
+#define RECIPE_BYTES_MAX (128 * MIB) /* Workato's own limit is 90 MB. */
+#define PACKAGE_BYTES_MAX (2048 * MIB)
+enum {
+    FOLDER_DEPTH_MAX = 16,
+    SLUG_BYTES_MAX = 60
+};
+
+const char *slug_of(arena *mem, text words, char separator, const char *fallback)
+{
+    char *slug = arena_zeroed(mem, SLUG_BYTES_MAX + 2);
+    size_t len = 0;
+    bool in_gap = false;
+    words = text_lower(mem, words);
+    for (size_t i = 0; i < words.len && len < SLUG_BYTES_MAX; i++) {
+        char c = words.ptr[i];
+        bool counts = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+        if (counts && in_gap && len > 0)
+            slug[len++] = separator;
+        if (counts)
+            slug[len++] = c;
+        in_gap = !counts;
+    }
+    return len ? slug : fallback;
+}
+
+static status parse_recipe(arena *mem, text source, value *out, error *err)
+{
+    if (text_starts_with(source, TEXT("\xef\xbb\xbf")))
+        source = text_slice(source, 3, source.len);
+    TRY(json_parse(mem, source, out, err));
+    value code = map_get(*out, "code");
+    if (code.kind == VALUE_TEXT)
+        TRY(json_parse(mem, value_as_text(code), &code, err));
+    if (!text_is(map_text(code, "keyword"), "trigger"))
+        return error_set(err, STATUS_INVALID,
+                         "it has no `code` that starts with a trigger, so it is no Workato recipe");
+    *out = map_with(mem, *out, TEXT("code"), code);
+    return STATUS_OK;
+}
+
+static status add_recipe(arena *mem, const char *path, text source, package *out, error *err)
+{
+    exported_recipe found = {
+        .path = text_string(mem, text_clip(text_of(path), text_utf8_prefix(text_of(path))))};
+    if (parse_recipe(mem, source, &found.json, err) != STATUS_OK)
+        found.problem = text_string(mem, text_of(err->message));
+    arena_push(mem, out->recipes, out->count, found);
+    if (mem->held_bytes > PACKAGE_BYTES_MAX)
+        return error_set(err, STATUS_TOO_LARGE,
+                         "the package takes more than %zu MB; import it a folder at a time",
+                         PACKAGE_BYTES_MAX / MIB);
+    return STATUS_OK;
+}
+
+static status read_folder(arena *mem, const char *top, const char *folder, int depth, package *out,
+                          error *err)
+{
+    if (depth > FOLDER_DEPTH_MAX)
+        return error_set(err, STATUS_TOO_LARGE, "%s is more than %d folders deep", folder,
+                         FOLDER_DEPTH_MAX);
+    const char **names = NULL;
+    size_t count = 0;
+    TRY(folder_list(mem, folder, &names, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        const char *path = path_join(mem, folder, names[i]);
+        text source = {0};
+        if (names[i][0] == '.')
+            continue;
+        if (path_is_folder(path)) {
+            TRY(read_folder(mem, top, path, depth + 1, out, err));
+        } else if (text_ends_with(text_of(path), TEXT(SUFFIX))) {
+            TRY(file_read(mem, path, RECIPE_BYTES_MAX, &source, err));
+            TRY(add_recipe(mem, path_within(top, path), source, out, err));
+        }
+    }
+    return STATUS_OK;
+}
+
+static status read_member(arena *mem, byte_reader *archive, const zip_member *member, text *out,
+                          error *err)
+{
+    byte_reader *contents = NULL;
+    TRY(zip_open(archive, member->index, EXPANSION_RATIO_DEFAULT, &contents, err));
+    buf whole = buf_make(RECIPE_BYTES_MAX);
+    byte_writer *into = bytes_to_buf(&whole);
+    status outcome = bytes_finish(into, bytes_copy(contents, into, err), err);
+    bytes_close(contents);
+    *out = buf_take(&whole, mem);
+    return outcome;
+}
+
+static status read_zip(arena *mem, const char *path, package *out, error *err)
+{
+    byte_reader *archive = NULL;
+    zip_member *members = NULL;
+    size_t count = 0;
+    TRY(bytes_from_file(path, &archive, err));
+    status outcome = zip_list(archive, mem, EXPANSION_RATIO_DEFAULT, &members, &count, err);
+    for (size_t i = 0; outcome == STATUS_OK && i < count; i++) {
+        text source = {0};
+        if (!text_ends_with(text_of(members[i].name), TEXT(SUFFIX)) ||
+            path_name(members[i].name)[0] == '.')
+            continue;
+        outcome = read_member(mem, archive, &members[i], &source, err);
+        if (outcome == STATUS_OK)
+            outcome = add_recipe(mem, members[i].name, source, out, err);
+    }
+    bytes_close(archive);
+    return outcome == STATUS_OK ? STATUS_OK : error_prefix(err, "%s: ", path);
+}
+
+static void name_recipes(arena *mem, package *all)
+{
+    dict taken = {0};
+    for (exported_recipe *each = all->recipes; each < all->recipes + all->count; each++) {
+        text file = text_of(path_name(each->path));
+        const char *stem = slug_of(mem, map_text(each->json, "name"), '-',
+                                   slug_of(mem, text_cut(&file, '.'), '-', "recipe"));
+        each->name = stem;
+        for (int number = 2; dict_get(&taken, text_of(each->name)); number++)
+            each->name = string_format(mem, "%s-%d", stem, number);
+        *dict_slot(&taken, mem, text_of(each->name)) = each;
+        each->project =
+            slug_of(mem, text_of(path_name(path_folder(mem, each->path))), '-', "imported");
+    }
+}
+
+status package_read(arena *mem, const char *path, package *out, error *err)
+{
+    *out = (package){0};
+    text source = {0};
+    if (path_is_folder(path)) {
+        path = path_resolve(mem, path);
+        TRY(read_folder(mem, path, path, 0, out, err));
+    } else if (text_ends_with(text_lower(mem, text_of(path)), TEXT(".zip"))) {
+        TRY(read_zip(mem, path, out, err));
+    } else {
+        TRY(file_read(mem, path, RECIPE_BYTES_MAX, &source, err));
+        TRY(add_recipe(mem, path_name(path), source, out, err));
+    }
+    if (out->count == 0)
+        return error_set(err, STATUS_NOT_FOUND,
+                         "%s holds no *" SUFFIX " file; give a package that Workato exported",
+                         path);
+    name_recipes(mem, out);
+    return STATUS_OK;
+}
+
+static size_t shared_prefix(const char *a, const char *b)
+{
+    size_t len = 0;
+    while (a[len] && a[len] == b[len])
+        len++;
+    return len;
+}
+
+/* The package's root may be below the folder that was given, or its files may have been moved, so
+ * a reference fits by its path's end or else by its name. The nearest of several is taken. */
+const exported_recipe *package_find(const package *all, const exported_recipe *from,
+                                    value reference)
+{
+    text zip_name = map_text(reference, "zip_name");
+    const exported_recipe *best = NULL;
+    size_t best_score = 0;
+    for (const exported_recipe *each = all->recipes; each < all->recipes + all->count; each++) {
+        text path = text_of(each->path);
+        bool by_path = zip_name.len && text_ends_with(path, zip_name) &&
+                       (path.len == zip_name.len || path.ptr[path.len - zip_name.len - 1] == '/');
+        bool by_name = map_text(reference, "name").len &&
+                       text_equal(map_text(reference, "name"), map_text(each->json, "name"));
+        size_t score = (by_path ? MIB : 1) + shared_prefix(each->path, from->path);
+        if ((by_path || by_name) && !each->problem && score > best_score) {
+            best = each;
+            best_score = score;
+        }
+    }
+    return best;
+}

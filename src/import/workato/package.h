@@ -1,0 +1,25 @@
+/* package.h: the recipes of a Workato export: one file, a folder or a zip. */
+#pragma once
+
+#include "value/value.h"
+
+typedef struct exported_recipe {
+    const char *path;           /* Within the package. */
+    value json;                 /* With `code` parsed. */
+    const char *problem;        /* Why it could not be read; else NULL. */
+    const char *name, *project; /* What Galley will call it; names are unique. */
+} exported_recipe;
+
+typedef struct package {
+    exported_recipe *recipes;
+    size_t count;
+} package;
+
+status package_read(arena *mem, const char *path, package *out, error *err);
+
+/* The recipe that a reference in `from` points to, or NULL. */
+const exported_recipe *package_find(const package *all, const exported_recipe *from,
+                                    value reference);
+
+/* Lower-case ASCII words joined by `separator`; `fallback` if there are none. */
+const char *slug_of(arena *mem, text words, char separator, const char *fallback);

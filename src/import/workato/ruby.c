@@ -1,0 +1,396 @@
+/* ruby.c: parses the Ruby of Workato's formulas and writes Galley's as it goes. */
+#include <ctype.h>
+
+#include "import/workato/translation.h"
+
+typedef struct parser {
+    translation *t;
+    text rest;
+} parser;
+
+static expression parse_expression(parser *p);
+
+static char peek(parser *p)
+{
+    p->rest = text_trim(p->rest);
+    return (char)(p->rest.len && !p->t->problem ? p->rest.ptr[0] : 0);
+}
+
+static text advance(parser *p, size_t len)
+{
+    text passed = text_slice(p->rest, 0, len);
+    p->rest = text_slice(p->rest, len, p->rest.len);
+    return passed;
+}
+
+static size_t word_length(text rest)
+{
+    size_t len = 0;
+    while (len < rest.len && (isalnum((unsigned char)rest.ptr[len]) || rest.ptr[len] == '_'))
+        len++;
+    return len;
+}
+
+static bool take(parser *p, const char *token)
+{
+    text wanted = text_of(token);
+    bool is_next = peek(p) && text_starts_with(p->rest, wanted) &&
+                   (!isalpha((unsigned char)token[0]) || word_length(p->rest) == wanted.len);
+    if (is_next)
+        advance(p, wanted.len);
+    return is_next;
+}
+
+static expression puzzled(parser *p)
+{
+    return give_up(p->t, "a formula is not understood at `%.*s`",
+                   TEXT_ARGS(text_clip(p->rest, 30)));
+}
+
+static void expect(parser *p, const char *token)
+{
+    if (!take(p, token))
+        puzzled(p);
+}
+
+static expression with_data_of(expression e, expression a, expression b)
+{
+    e.has_data = e.kind != KIND_BOOL && (a.has_data || b.has_data);
+    return e;
+}
+
+static char unescape(parser *p, char quote)
+{
+    char c = advance(p, 1).ptr[0];
+    if (c != '\\' || p->rest.len == 0 ||
+        (quote == '\'' && p->rest.ptr[0] != '\'' && p->rest.ptr[0] != '\\'))
+        return c;
+    c = advance(p, 1).ptr[0];
+    const char *known = quote == '"' && c ? strchr("n\nt\tr\rs ", c) : NULL;
+    if (quote == '"' && isalnum((unsigned char)c) && !known)
+        give_up(p->t, "a text has the escape \\%c", c);
+    return (char)(known && isalpha((unsigned char)c) ? known[1] : c);
+}
+
+static expression parse_text(parser *p)
+{
+    translation *t = p->t;
+    char quote = advance(p, 1).ptr[0];
+    text_parts parts = {.words = buf_make(p->rest.len)};
+    while (p->rest.len > 0 && p->rest.ptr[0] != quote && !t->problem) {
+        if (quote == '"' && text_starts_with(p->rest, TEXT("#{"))) {
+            advance(p, 2);
+            map_builder *query_params = t->query_params;
+            t->query_params = NULL;
+            expression inserted = parse_expression(p);
+            t->query_params = query_params;
+            expect(p, "}");
+            parts_insert(t, &parts, inserted);
+        } else {
+            buf_add_byte(&parts.words, unescape(p, quote));
+        }
+    }
+    if (p->rest.len == 0)
+        give_up(t, "a text in a formula has no end");
+    else
+        advance(p, 1);
+    return parts_finish(t, &parts);
+}
+
+/* In Ruby, ^ and $ match at each line, and the flag m lets a dot match a line's end. */
+static expression parse_pattern(parser *p)
+{
+    size_t end = 1;
+    while (end < p->rest.len && p->rest.ptr[end] != '/')
+        end += p->rest.ptr[end] == '\\' ? 2 : 1;
+    if (end >= p->rest.len)
+        return puzzled(p);
+    text pattern = advance(p, end + 1);
+    text flags = advance(p, word_length(p->rest));
+    if (text_find(pattern, TEXT("#{")) != TEXT_ABSENT)
+        return give_up(p->t, "a pattern is made from data");
+    return expression_of(p->t, BINDS_FULLY, KIND_OTHER, "%.*sm%s%s%s", TEXT_ARGS(pattern),
+                         memchr(flags.ptr, 'i', flags.len) ? "i" : "",
+                         memchr(flags.ptr, 'x', flags.len) ? "x" : "",
+                         memchr(flags.ptr, 'm', flags.len) ? "s" : "");
+}
+
+static expression parse_number(parser *p)
+{
+    size_t len = word_length(p->rest);
+    if (len + 1 < p->rest.len && p->rest.ptr[len] == '.' &&
+        isdigit((unsigned char)p->rest.ptr[len + 1]))
+        len += 1 + word_length(text_slice(p->rest, len + 1, p->rest.len));
+    if (!number_is_valid(text_slice(p->rest, 0, len)))
+        return puzzled(p);
+    text digits = advance(p, len);
+    return (expression){text_string(p->t->mem, digits), BINDS_FULLY, KIND_NUMBER, false,
+                        value_number(digits)};
+}
+
+/* Reads `a, key: b, 'key' => c` up to `closer`. A key is left as the code of a text. */
+static void parse_arguments(parser *p, const char *closer, ruby_call *into)
+{
+    translation *t = p->t;
+    while (!take(p, closer) && !t->problem) {
+        size_t len = word_length(p->rest);
+        const char *name = NULL;
+        bool is_keyword = len > 0 && len < p->rest.len && p->rest.ptr[len] == ':';
+        expression given = is_keyword ? constant_text(t, advance(p, len)) : parse_expression(p);
+        if (take(p, "=>") || take(p, ":")) {
+            name = given.has_data || given.kind != KIND_TEXT
+                       ? give_up(t, "a key is not a plain text").code
+                       : given.code;
+            given = parse_expression(p);
+        }
+        size_t count = into->count;
+        arena_push(t->mem, into->names, count, name);
+        arena_push(t->mem, into->args, into->count, given);
+        if (!take(p, ",") && peek(p) != closer[0])
+            puzzled(p);
+    }
+}
+
+static expression parse_collection(parser *p, const char *opener, const char *closer)
+{
+    ruby_call items = {0};
+    parse_arguments(p, closer, &items);
+    expression all = {.code = opener};
+    for (size_t i = 0; i < items.count; i++) {
+        if ((items.names[i] != NULL) != (opener[0] == '{'))
+            return puzzled(p);
+        all = with_data_of(expression_of(p->t, BINDS_FULLY, KIND_OTHER, "%s%s%s%s%s", all.code,
+                                         i ? ", " : "", items.names[i] ? items.names[i] : "",
+                                         items.names[i] ? ": " : "", items.args[i].code),
+                           all, items.args[i]);
+    }
+    return with_data_of(expression_of(p->t, BINDS_FULLY, KIND_OTHER, "%s%s", all.code, closer), all,
+                        all);
+}
+
+static expression choose(translation *t, expression condition, expression yes, expression no)
+{
+    known_kind kind = yes.kind == no.kind && yes.kind != KIND_NULL ? yes.kind : KIND_UNKNOWN;
+    return with_data_of(expression_of(t, BINDS_FULLY, kind, "if(%s, %s, %s)",
+                                      as_condition(t, condition).code, yes.code, no.code),
+                        yes, no);
+}
+
+static expression parse_if(parser *p)
+{
+    expression condition = parse_expression(p);
+    take(p, "then");
+    expression yes = parse_expression(p);
+    if (take(p, "elsif"))
+        return p->t->depth++ < NESTING_MAX ? choose(p->t, condition, yes, parse_if(p)) : puzzled(p);
+    expression no =
+        take(p, "else") ? parse_expression(p) : (expression){.code = "null", .kind = KIND_NULL};
+    expect(p, "end");
+    return choose(p->t, condition, yes, no);
+}
+
+static expression parse_word(parser *p)
+{
+    static const struct {
+        const char *word, *code;
+        known_kind kind;
+    } WORDS[] = {
+        {"nil", "null", KIND_NULL},
+        {"null", "null", KIND_NULL},
+        {"true", "true", KIND_BOOL},
+        {"false", "false", KIND_BOOL},
+        {"skip", "omit()", KIND_OTHER},
+        {"now", NOW_IN_WORKATO, KIND_OTHER},
+        {"today", NOW_IN_WORKATO ".to_date()", KIND_OTHER},
+    };
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (take(p, WORDS[i].word))
+            return (expression){.code = WORDS[i].code, .binds = BINDS_FULLY, .kind = WORDS[i].kind};
+    if (take(p, "clear")) {
+        p->t->clears = true;
+        return (expression){.code = "null", .binds = BINDS_FULLY, .kind = KIND_NULL};
+    }
+    if (take(p, "workato"))
+        return take(p, ".uuid") ? expression_of(p->t, BINDS_FULLY, KIND_TEXT, "uuid()")
+                                : puzzled(p);
+    return take(p, "if") ? parse_if(p) : puzzled(p);
+}
+
+static expression parse_primary(parser *p)
+{
+    char next = peek(p);
+    if (next && pill_is_next(p->rest))
+        return pill_read(p->t, &p->rest);
+    if (next == '"' || next == '\'')
+        return parse_text(p);
+    if (next == '/')
+        return parse_pattern(p);
+    if (isdigit((unsigned char)next))
+        return parse_number(p);
+    if (take(p, "["))
+        return parse_collection(p, "[", "]");
+    if (take(p, "{"))
+        return parse_collection(p, "{", "}");
+    if (take(p, ":"))
+        return constant_text(p->t, advance(p, word_length(p->rest)));
+    if (!take(p, "("))
+        return parse_word(p);
+    expression inner = parse_expression(p);
+    expect(p, ")");
+    return inner;
+}
+
+static expression parse_index(parser *p, expression base)
+{
+    ruby_call call = {.receiver = base, .name = TEXT("[]")};
+    expression first = parse_expression(p);
+    arena_push(p->t->mem, call.args, call.count, first);
+    bool is_open = take(p, "...");
+    if (is_open || take(p, ".."))
+        call.name = is_open ? TEXT("[...]") : TEXT("[..]");
+    else if (take(p, ","))
+        call.name = TEXT("slice");
+    if (!text_is(call.name, "[]")) {
+        expression second = parse_expression(p);
+        arena_push(p->t->mem, call.args, call.count, second);
+    }
+    expect(p, "]");
+    call.names = arena_array(p->t->mem, const char *, call.count);
+    return ruby_method(p->t, &call);
+}
+
+static expression parse_postfix(parser *p)
+{
+    expression e = parse_primary(p);
+    for (;;) {
+        if (!p->t->problem && text_starts_with(p->rest, TEXT("[")) && take(p, "[")) {
+            e = parse_index(p, e);
+            continue;
+        }
+        ruby_call call = {.receiver = e, .is_safe = take(p, "&.")};
+        if (!call.is_safe && (text_starts_with(p->rest, TEXT("..")) || !take(p, ".")))
+            return e;
+        size_t len = word_length(p->rest);
+        call.name = advance(p, len + (len < p->rest.len && p->rest.ptr[len] == '?'));
+        if (text_starts_with(p->rest, TEXT("(")) && take(p, "("))
+            parse_arguments(p, ")", &call);
+        e = ruby_method(p->t, &call);
+    }
+}
+
+static expression parse_unary(parser *p)
+{
+    translation *t = p->t;
+    if (++t->depth > NESTING_MAX)
+        return give_up(t, "a formula is nested too deeply");
+    expression e;
+    if (take(p, "!") || take(p, "not")) {
+        e = expression_of(t, BINDS_SIGN, KIND_BOOL, "!%s",
+                          operand(t, as_condition(t, parse_unary(p)), BINDS_SIGN));
+    } else if (take(p, "-")) {
+        expression size = parse_unary(p);
+        e = with_data_of(
+            expression_of(t, BINDS_SIGN, KIND_NUMBER, "-%s", operand(t, size, BINDS_SIGN)), size,
+            size);
+    } else {
+        e = parse_postfix(p);
+    }
+    t->depth--;
+    return e;
+}
+
+static expression infix(translation *t, expression a, const char *sign, expression b,
+                        binding_power binds, known_kind kind)
+{
+    const char *left = operand(t, a, binds == BINDS_COMPARISON ? binds + 1 : binds);
+    return with_data_of(
+        expression_of(t, binds, kind, "%s %s %s", left, sign, operand(t, b, binds + 1)), a, b);
+}
+
+static expression either(translation *t, expression a, expression b)
+{
+    if (a.kind == KIND_BOOL && b.kind == KIND_BOOL)
+        return infix(t, a, "||", b, BINDS_OR, KIND_BOOL);
+    if (a.kind == KIND_BOOL || a.kind == KIND_UNKNOWN)
+        return choose(t, a, a, b);
+    return infix(t, a, "??", b, BINDS_DEFAULT, b.kind >= KIND_TEXT ? KIND_OTHER : KIND_UNKNOWN);
+}
+
+static expression combine(translation *t, expression a, const char *sign, expression b,
+                          binding_power binds)
+{
+    if (binds == BINDS_OR)
+        return either(t, a, b);
+    if (binds == BINDS_AND)
+        return a.kind == KIND_BOOL && b.kind == KIND_BOOL ? infix(t, a, "&&", b, binds, KIND_BOOL)
+                                                          : choose(t, a, b, a);
+    bool is_equality = sign[0] == '=' || sign[0] == '!';
+    bool kinds_agree = a.kind == KIND_NULL || b.kind == KIND_NULL ||
+                       (a.kind == b.kind && a.kind >= KIND_BOOL && a.kind != KIND_OTHER);
+    if (is_equality && !kinds_agree)
+        return expression_of(t, sign[0] == '!' ? BINDS_SIGN : BINDS_FULLY, KIND_BOOL,
+                             "%sruby_equal(%s, %s)", sign[0] == '!' ? "!" : "", a.code, b.code);
+    if (sign[0] == '/')
+        return expression_of(t, BINDS_FULLY, KIND_NUMBER, "ruby_divide(%s, %s)", a.code, b.code);
+    if (binds == BINDS_COMPARISON)
+        return infix(t, a, sign, b, binds, KIND_BOOL);
+    return infix(t, a, sign, b, binds,
+                 a.kind == KIND_TEXT || a.kind == KIND_NUMBER ? a.kind : KIND_OTHER);
+}
+
+static expression parse_binary(parser *p, binding_power at_least)
+{
+    static const struct {
+        const char *sign;
+        binding_power binds;
+    } OPERATORS[] = {
+        {"||", BINDS_OR},         {"&&", BINDS_AND},        {"==", BINDS_COMPARISON},
+        {"!=", BINDS_COMPARISON}, {"<=", BINDS_COMPARISON}, {">=", BINDS_COMPARISON},
+        {"<", BINDS_COMPARISON},  {">", BINDS_COMPARISON},  {"+", BINDS_SUM},
+        {"-", BINDS_SUM},         {"*", BINDS_PRODUCT},     {"/", BINDS_PRODUCT},
+        {"%", BINDS_PRODUCT},
+    };
+    expression left = parse_unary(p);
+    for (size_t i = 0; i < COUNT_OF(OPERATORS);) {
+        if (OPERATORS[i].binds < at_least || !take(p, OPERATORS[i].sign)) {
+            i++;
+            continue;
+        }
+        left = combine(p->t, left, OPERATORS[i].sign, parse_binary(p, OPERATORS[i].binds + 1),
+                       OPERATORS[i].binds);
+        i = 0;
+    }
+    return left;
+}
+
+static expression parse_choice(parser *p)
+{
+    expression condition = parse_binary(p, BINDS_OR);
+    if (!take(p, "?"))
+        return condition;
+    if (++p->t->depth > NESTING_MAX)
+        return puzzled(p);
+    expression yes = parse_choice(p);
+    expect(p, ":");
+    expression no = parse_choice(p);
+    p->t->depth--;
+    return choose(p->t, condition, yes, no);
+}
+
+/* The words `and` and `or` bind less than anything else. */
+static expression parse_expression(parser *p)
+{
+    expression left = parse_choice(p);
+    for (bool is_and = false; (is_and = take(p, "and")) || take(p, "or");)
+        left = combine(p->t, left, "", parse_choice(p), is_and ? BINDS_AND : BINDS_OR);
+    return left;
+}
+
+expression ruby_translate(translation *t, text formula)
+{
+    parser p = {t, formula};
+    int depth = t->depth;
+    expression translated = parse_expression(&p);
+    t->depth = depth;
+    return peek(&p) ? puzzled(&p) : translated;
+}
