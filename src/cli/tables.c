@@ -6,8 +6,10 @@
 #include "cli/table.h"
 #include "connector/file/file.h"
 #include "connector/table/table.h"
+#include "engine/claim.h"
 #include "format/json.h"
 #include "os/file.h"
+#include "store/cache.h"
 #include "value/map.h"
 
 enum {
@@ -150,6 +152,7 @@ static status import_table(invocation *call, error *err)
     store *db = NULL;
     TRY(cli_store(call, &db, err));
     TRY(store_table_change(db, which, in.changes, in.count, cli_flag(call, "replace"), err));
+    TRY(store_cache_forget(db, name_hash(TEXT(TABLES_ADDRESS), 0), err));
     if (call->json)
         print_json(MAP_OF(mem, {"table", value_string(which.name)},
                           {"imported", value_int(mem, (int64_t)in.count)}));

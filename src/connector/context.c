@@ -47,7 +47,13 @@ status context_save_note(context *ctx, value note, error *err)
 void context_note_read(context *ctx, const char *path)
 {
     if (ctx->witness)
-        ctx->witness->saw(ctx->witness, path);
+        ctx->witness->saw(ctx->witness, path, false);
+}
+
+void context_note_listed(context *ctx, const char *path)
+{
+    if (ctx->witness)
+        ctx->witness->saw(ctx->witness, path, true);
 }
 
 status context_pin_file(context *ctx, const char *path, error *err)

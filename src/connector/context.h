@@ -78,6 +78,7 @@ typedef struct services {
 typedef struct job_link {
     const char *folder; /* For files that a retry will need. Make it before use. */
     text seed;          /* Random, and the same in every attempt. */
+    bool fresh;         /* Nothing that earlier jobs cached is to be used. */
     status (*save_note)(struct job_link *self, context *ctx, value note, error *err);
     status (*pin_file)(struct job_link *self, const char *path, error *err);
     /* Optional; a link that has one has both. */
@@ -91,7 +92,7 @@ typedef struct job_link {
 
 /* Learns which local files a cached result depends on. */
 typedef struct read_witness {
-    void (*saw)(struct read_witness *self, const char *path);
+    void (*saw)(struct read_witness *self, const char *path, bool is_listed);
 } read_witness;
 
 /* From a step's `retry:`. */
@@ -136,6 +137,9 @@ status context_save_note(context *ctx, value note, error *err);
 /* Says that the output depends on this file's content, or on the names in this folder, or on its
  * being absent. Call it before reading. Pinning implies it. */
 void context_note_read(context *ctx, const char *path);
+
+/* Says that the output depends on this local file's size and time of change. */
+void context_note_listed(context *ctx, const char *path);
 
 /* A retry is refused if this file has changed since. */
 status context_pin_file(context *ctx, const char *path, error *err);

@@ -228,7 +228,7 @@ static status answer_claimed(inquiry *q, error *err)
     job *j = q->job;
     error ignored;
     bool outlives_job = q->age_max_us != CACHE_ANY_AGE_US;
-    if (outlives_job && q->writes == 0 && !j->is_retry && !j->fresh)
+    if (outlives_job && q->writes == 0 && !j->is_retry && !j->link.fresh)
         (void)store_cache_get(j->cache, q->ctx->mem, q->rows, q->count, q->age_max_us, &ignored);
     for (size_t k = 0; k < q->count; k++)
         if (!settle_from(q->ctx, &q->work->items[q->indexes[k]], q->rows[k].bytes))

@@ -129,7 +129,7 @@ static status make_key(lane *l, const step *call, value inputs, text *out)
     return status_pauses(outcome) ? outcome : STATUS_OK;
 }
 
-/* What is stored is {result, files}, with the files as a path and a hash in turn. */
+/* What is stored is {result, files}, with each file as {path, listed, hash}. */
 static bool recall(lane *l, const step *call, text key, value *result)
 {
     job *j = l->chunk->job;
@@ -143,10 +143,12 @@ static bool recall(lane *l, const step *call, text key, value *result)
 
     trace learnt = {.system = row.system};
     value files = map_get(stored, "files");
-    for (size_t i = 0; i + 1 < list_count(files); i += 2) {
-        const char *path = text_string(mem, value_as_text(files.items[i]));
-        file_version *now = file_version_now(&j->file_versions, path);
-        if (!text_equal(now->hash, value_as_text(files.items[i + 1])))
+    for (size_t i = 0; i < list_count(files); i++) {
+        value then = files.items[i];
+        const char *path = text_string(mem, value_as_text(map_get(then, "path")));
+        bool is_listed = value_is_true(map_get(then, "listed"));
+        file_version *now = file_version_now(&j->file_versions, path, is_listed);
+        if (!text_equal(now->hash, value_as_text(map_get(then, "hash"))))
             return false;
         arena_push(mem, learnt.files, learnt.file_count, now);
     }
@@ -202,7 +204,7 @@ status call_cache_enter(lane *l, const step *call, value inputs, bool *found, va
         TRY(publish_files(j, call, &c->err));
     trace begun = {.number = atomic_fetch_add(&j->trace_count, 1) + 1, .began_us = clock_now_us()};
     TRY(make_key(l, call, inputs, &begun.key));
-    *found = begun.key.ptr && !j->fresh && recall(l, call, begun.key, result);
+    *found = begun.key.ptr && !j->link.fresh && recall(l, call, begun.key, result);
     if (*found)
         memorize(l, call, true, *result);
     else if (begun.key.ptr)
@@ -219,8 +221,10 @@ typedef struct file_list {
 static void list_files(file_list *list, file_version *const *files, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        arena_push(list->mem, list->items, list->count, value_bytes(files[i]->path));
-        arena_push(list->mem, list->items, list->count, value_bytes(files[i]->hash));
+        value file = MAP_OF(list->mem, {"path", value_bytes(files[i]->path)},
+                            {"listed", value_bool(files[i]->is_listed)},
+                            {"hash", value_bytes(files[i]->hash)});
+        arena_push(list->mem, list->items, list->count, file);
     }
 }
 

@@ -74,7 +74,13 @@ static text hash_path(arena *mem, const char *path, mode_t mode)
     return digest_end(&d, mem);
 }
 
-file_version *file_version_now(file_versions *known, const char *path)
+static text hash_listing(arena *mem, const struct stat *about)
+{
+    const int64_t facts[] = {about->st_size, about->st_mtim.tv_sec, about->st_mtim.tv_nsec};
+    return text_copy(mem, (text){(const char *)facts, sizeof facts});
+}
+
+file_version *file_version_now(file_versions *known, const char *path, bool is_listed)
 {
     struct stat about;
     if (stat(path, &about) != 0)
@@ -84,22 +90,25 @@ file_version *file_version_now(file_versions *known, const char *path)
     text stamp = {(const char *)facts, sizeof facts};
 
     pthread_mutex_lock(&known->lock);
-    file_version *found = dict_get(&known->by_path, text_of(path));
+    dict *by_path = is_listed ? &known->listed : &known->read;
+    file_version *found = dict_get(by_path, text_of(path));
     if (!found || !text_equal(found->stamp, stamp)) {
         found = arena_new(&known->mem, file_version);
         found->path = text_copy(&known->mem, text_of(path));
         found->stamp = text_copy(&known->mem, stamp);
-        found->hash = hash_path(&known->mem, path, about.st_mode);
-        *dict_slot(&known->by_path, &known->mem, found->path) = found;
+        found->is_listed = is_listed;
+        found->hash = is_listed ? hash_listing(&known->mem, &about)
+                                : hash_path(&known->mem, path, about.st_mode);
+        *dict_slot(by_path, &known->mem, found->path) = found;
     }
     pthread_mutex_unlock(&known->lock);
     return found;
 }
 
-static void saw(read_witness *self, const char *path)
+static void saw(read_witness *self, const char *path, bool is_listed)
 {
     files_seen *seen = (files_seen *)self;
-    file_version *now = file_version_now(seen->known, path);
+    file_version *now = file_version_now(seen->known, path, is_listed);
     if (seen->count == 0 || seen->files[seen->count - 1] != now)
         arena_push(seen->mem, seen->files, seen->count, now);
 }

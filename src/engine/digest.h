@@ -19,6 +19,7 @@ text digest_end(digest *d, arena *mem);
 /* A file's content, a folder's names, or the absence of either, at one time. */
 typedef struct file_version {
     text path, hash;
+    bool is_listed;      /* Only its size and time of change count. */
     text stamp;          /* Its size and times, by which it is known again without reading. */
     uint64_t last_trace; /* For call_cache.c, which lists each once. */
 } file_version;
@@ -27,10 +28,10 @@ typedef struct file_version {
 typedef struct file_versions {
     pthread_mutex_t lock;
     arena mem;
-    dict by_path;
+    dict read, listed; /* By path. */
 } file_versions;
 
-file_version *file_version_now(file_versions *known, const char *path);
+file_version *file_version_now(file_versions *known, const char *path, bool is_listed);
 
 /* Gathers what an action reads. Give `&seen.witness` to its context. */
 typedef struct files_seen {

@@ -72,7 +72,7 @@ static status start(job *j, const recipe *loaded, const run_options *options, jo
     j->plan = plan_make(&j->mem, loaded, options->no_batch);
     j->dry_run = options->dry_run;
     j->sample_size = options->sample_size;
-    j->fresh = options->fresh;
+    j->link.fresh = options->fresh;
     j->profile = options->profile;
     j->rehearsal_us = options->rehearsal_us;
     value definition = define(j, loaded, options);

@@ -31,7 +31,7 @@ struct job {
     const plan *plan;
     lease lease;
     retry_options retry;
-    bool is_retry, dry_run, fresh;
+    bool is_retry, dry_run;
     size_t sample_size;
     profile *profile;
     store *cache;

@@ -21,8 +21,11 @@ static status run_list(context *ctx, batch *work, error *err)
     matches found;
     TRY(pattern_find(ctx, work->items[0].inputs, &found, err));
     value *entries = arena_array(ctx->mem, value, found.count);
-    for (size_t i = 0; i < found.count; i++)
+    for (size_t i = 0; i < found.count; i++) {
+        if (found.store == &LOCAL_STORAGE)
+            context_note_listed(ctx, found.items[i].file.path);
         entries[i] = describe_match(ctx->mem, &found.items[i]);
+    }
     item_done(&work->items[0], value_list(entries, found.count));
     return STATUS_OK;
 }

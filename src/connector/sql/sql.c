@@ -36,7 +36,7 @@ static status reuse_or_compute(sql_work *work, value step, const char *path, err
                {"types", map_get(step, "types")}, {"engine", map_get(step, "engine")},
                {"max_rows", map_get(step, "max_rows")});
     TRY(result_cache_key(work, definition, &key, err));
-    if (result_cache_fetch(ctx, key, path)) {
+    if (!ctx->job->fresh && result_cache_fetch(ctx, key, path)) {
         buf names = buf_make(KIB);
         for (size_t i = 0; i < work->relation_count; i++)
             buf_format(&names, "%s%.*s", i ? ", " : " over ", TEXT_ARGS(work->relations[i].name));

@@ -22,7 +22,7 @@ static status open_table(context *ctx, target *t, error *err)
     text name = map_text(t->inputs, "table");
     TRY(table_name_check(name, err));
     t->state = (void *)text_lower(ctx->mem, name).ptr;
-    t->address = "galley:tables";
+    t->address = TABLES_ADDRESS;
     t->bytes_max = BATCH_BYTES_MAX;
     t->applies_in_order = t->can_undo = writes(t);
     return STATUS_OK;

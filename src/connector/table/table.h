@@ -3,6 +3,9 @@
 
 #include "connector/connector.h"
 
+/* To the engine, all tables are one system with this address. */
+#define TABLES_ADDRESS "galley:tables"
+
 extern const connector_spec TABLE_CONNECTOR;
 extern const action_spec TABLE_LOOKUP;
 

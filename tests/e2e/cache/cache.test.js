@@ -1,7 +1,7 @@
 // `cache:` on reads and on calls, equal reads in a batch, `galley preview` and `run --profile`.
 
 import assert from "node:assert/strict";
-import { readdir } from "node:fs/promises";
+import { readdir, utimes } from "node:fs/promises";
 import { test } from "node:test";
 import { assertEnded, mockServer, numbered, overEvents, workspace } from "../support/index.js";
 
@@ -109,6 +109,55 @@ test("a cached call reruns only when its inputs, its text or its files change", 
   await check({ "b/2.csv": "n\n20\n" }, 1, 34);
   await check({ "r.yaml": { steps: [...stages, write({ sum: "=b - a" })] } }, 0, 26);
   await check({ "total.yaml": JSON.stringify(TOTAL).replace("sum", "max") }, 2, 17);
+});
+
+test("a cached call that lists files sees their sizes and times change", async (t) => {
+  const ws = await workspace(t, {
+    "in/a.csv": "n\n",
+    "list.yaml": { steps: [{ id: "all", "file.list": { path: "in" } }, { return: "=all[0]" }] },
+    "r.yaml": { steps: [{ id: "first", call: "list.yaml", cache: true }, write("=first")] },
+  });
+  async function listAt(seconds) {
+    await utimes(ws.path("in/a.csv"), seconds, seconds);
+    const run = await ws.json("run", "r.yaml");
+    const [{ size, modified }] = await ws.readJsonLines("out.jsonl");
+    return [ran(run, "file.list"), size, modified];
+  }
+  assert.deepEqual(await listAt(1), [1, 2, "1970-01-01T00:00:01Z"]);
+  assert.deepEqual(await listAt(1), [0, 2, "1970-01-01T00:00:01Z"]);
+  assert.deepEqual(await listAt(2), [1, 2, "1970-01-01T00:00:02Z"]);
+  await ws.write({ "in/a.csv": "n\n1\n" });
+  assert.deepEqual(await listAt(2), [1, 4, "1970-01-01T00:00:02Z"]);
+});
+
+test("`--fresh` runs a cached query again, and keeps the new result", async (t) => {
+  const query = { id: "rows", "sql.query": { sql: "SELECT hex(randomblob(16)) AS n" } };
+  const ws = await workspace(t, {
+    "r.yaml": { steps: [{ ...query, cache: true }, write("=rows[0]")] },
+  });
+  async function result(...options) {
+    assertEnded(await ws.json("run", "r.yaml", ...options), 0);
+    return ws.read("out.jsonl");
+  }
+  const first = await result();
+  assert.equal(await result(), first);
+  const second = await result("--fresh");
+  assert.notEqual(second, first);
+  assert.equal(await result(), second);
+});
+
+test("importing a table drops what was cached from it", async (t) => {
+  const get = { id: "row", "table.get": { table: "rates", key: "EUR" } };
+  const ws = await workspace(t, {
+    "get.yaml": { steps: [get, { return: "=row" }] },
+    "r.yaml": { steps: [{ id: "found", call: "get.yaml", cache: true }, write("=found")] },
+  });
+  for (const rate of ["1.1", "1.2"]) {
+    await ws.write({ "rates.csv": `code,rate\nEUR,${rate}\n` });
+    await ws.run("table", "import", "rates", "rates.csv", "--key", "code");
+    assertEnded(await ws.json("run", "r.yaml"), 0);
+    assert.deepEqual(await ws.readJsonLines("out.jsonl"), [{ code: "EUR", rate }]);
+  }
 });
 
 test("a stream counts by its records, and a retry keeps the cached result", async (t) => {
