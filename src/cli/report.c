@@ -154,7 +154,7 @@ void report_record(arena *mem, const record_row *row, size_t input_bytes_max)
     print_styled(stdout, row->outcome == OUTCOME_FAILED ? STYLE_BAD : STYLE_WARNING, "Record %s %s",
                  row->label, state);
     if (row->line > 0)
-        print(stdout, " at line %" PRId64 " (%s)", row->line, row->step);
+        print(stdout, " in the step at recipe line %" PRId64 " (%s)", row->line, row->step);
     print(stdout, ": %s\n", show_line(mem, text_of(row->message), SIZE_MAX));
     print_styled(stdout, STYLE_DIM, "  %s\n", json_excerpt(mem, row->input, input_bytes_max));
 }

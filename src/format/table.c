@@ -8,7 +8,20 @@ enum {
     PREAMBLE_ROWS_MAX = 30,
     UNIT_BYTES_MAX = 8,
     UNSPACED_TITLES_MAX = 4, /* With no blank row under them, more are likelier to be data. */
+    YEAR_MIN = 1900,
+    YEAR_MAX = 2100,
 };
+
+/* Years are set apart because they often head columns of numbers. */
+typedef enum content {
+    CONTENT_NONE,
+    CONTENT_WORDS,
+    CONTENT_NUMBER,
+    CONTENT_YEAR,
+    CONTENT_DATE,
+    CONTENT_EMAIL,
+    CONTENT_COUNT,
+} content;
 
 static bool is_empty(value cell)
 {
@@ -100,9 +113,137 @@ static bool heads_table(const table_row *rows, size_t count, size_t index)
            table_fitting_rows(rows + index, below + 1) * 2 >= below;
 }
 
+static bool has_digit(text cell)
+{
+    for (size_t i = 0; i < cell.len; i++)
+        if (cell.ptr[i] >= '0' && cell.ptr[i] <= '9')
+            return true;
+    return false;
+}
+
+static content content_of_text(text cell)
+{
+    static const char *const MISSING[] = {"", "-", "na", "n/a", "#n/a", "null", "none", "unknown"};
+    for (size_t i = 0; i < COUNT_OF(MISSING); i++)
+        if (text_equal_nocase(cell, text_of(MISSING[i])))
+            return CONTENT_NONE;
+    bool is_figure = has_digit(cell) && cell.ptr[0] != 'T' && cell.ptr[0] != 'Z';
+    bool has_parts = false;
+    for (size_t i = 0; i < cell.len; i++) {
+        if (cell.ptr[i] == '@' && i > 0 && cell.ptr[i - 1] != ' ')
+            return CONTENT_EMAIL;
+        is_figure &= strchr("0123456789 .,+-/:()$%TZ", cell.ptr[i]) != NULL;
+        has_parts |= i > 0 && strchr("-/:", cell.ptr[i]) != NULL;
+    }
+    if (!is_figure)
+        return CONTENT_WORDS;
+    return has_parts ? CONTENT_DATE : CONTENT_NUMBER;
+}
+
+static content content_of(value cell)
+{
+    if (cell.kind == VALUE_NULL)
+        return CONTENT_NONE;
+    if (cell.kind == VALUE_TIME)
+        return CONTENT_DATE;
+    int64_t number = value_as_int(cell, 0);
+    text spelt = text_trim(value_as_text(cell));
+    if ((number != 0 || text_to_int(spelt, &number)) && number >= YEAR_MIN && number <= YEAR_MAX)
+        return CONTENT_YEAR;
+    return cell.kind == VALUE_TEXT ? content_of_text(spelt) : CONTENT_NUMBER;
+}
+
+/* What at least three quarters of a column's filled cells hold. */
+static content column_content(const table_row *rows, size_t count, size_t column)
+{
+    size_t found[CONTENT_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        found[column < rows[i].count ? content_of(rows[i].cells[column]) : CONTENT_NONE]++;
+    for (int kind = CONTENT_WORDS; kind < CONTENT_COUNT; kind++)
+        if (found[kind] > 0 && found[kind] * 4 >= (count - found[CONTENT_NONE]) * 3)
+            return (content)kind;
+    return CONTENT_NONE;
+}
+
+/* Whether the first row has words above a column of numbers, dates or addresses. */
+static bool names_data(const table_row *rows, size_t count)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (content_of(rows->cells[i]) == CONTENT_WORDS &&
+            column_content(rows + 1, count - 1, i) > CONTENT_WORDS)
+            return true;
+    return false;
+}
+
+bool table_lacks_header(const table_row *rows, size_t count)
+{
+    bool like_data = false;
+    for (size_t i = 0; i < rows->count && !like_data; i++) {
+        content top = content_of(rows->cells[i]);
+        like_data =
+            top > CONTENT_WORDS && (count == 1 || top == column_content(rows + 1, count - 1, i));
+    }
+    return like_data && !names_data(rows, count);
+}
+
+bool table_repeats_header(const table_row *row, const table_row *header)
+{
+    if (row->count < header->count)
+        return false;
+    for (size_t i = 0; i < header->count; i++) {
+        text cell = value_as_text(row->cells[i]);
+        text name = value_as_text(header->cells[i]);
+        /* Files joined end to end keep their byte order marks, which hide an opening quote. */
+        if (i == 0 && text_starts_with(cell, TEXT("\xEF\xBB\xBF"))) {
+            size_t quoted = cell.len > 4 && cell.ptr[3] == '"' && cell.ptr[cell.len - 1] == '"';
+            cell = text_slice(cell, 3 + quoted, cell.len - quoted);
+        }
+        bool is_text = row->cells[i].kind == VALUE_TEXT || is_empty(row->cells[i]);
+        if (is_text ? !text_equal_nocase(text_trim(cell), text_trim(name))
+                    : !value_identical(row->cells[i], header->cells[i]))
+            return false;
+    }
+    return table_used_width(row) == header->count;
+}
+
+/* Whether the second row is all words, is as wide as the first, and has rows under it. */
+static bool has_second_header(const table_row *rows, size_t count)
+{
+    if (count < 3 || rows[1].count != rows[0].count)
+        return false;
+    size_t width = table_used_width(&rows[1]);
+    for (size_t i = 0; i < width; i++)
+        if (content_of(rows[1].cells[i]) != CONTENT_WORDS)
+            return false;
+    return width >= table_used_width(rows) &&
+           !table_repeats_header(&rows[1], &(table_row){.cells = rows->cells, .count = width});
+}
+
+/* A title has a blank row under it, or a space after its comma, where the table has neither. */
+static bool is_set_apart(const table_row *rows)
+{
+    return (rows[1].after_gap && !rows[2].after_gap) ||
+           (rows->count > 1 && text_starts_with(value_as_text(rows[0].cells[1]), TEXT(" ")) &&
+            !text_starts_with(value_as_text(rows[1].cells[1]), TEXT(" ")));
+}
+
+bool table_may_have_title(const table_row *rows, size_t count)
+{
+    return has_second_header(rows, count) &&
+           (is_set_apart(rows) || names_data(rows + 1, count - 1));
+}
+
+/* "Report, March 2024" above two columns. Every sign must agree, since its width gives none. */
+static bool has_wide_title(const table_row *rows, size_t count)
+{
+    return has_second_header(rows, count) && is_set_apart(rows) &&
+           has_digit(value_as_text(rows->cells[rows->count - 1])) &&
+           names_data(rows + 1, count - 1);
+}
+
 size_t table_find_header(const table_row *rows, size_t count)
 {
-    size_t header = 0;
+    size_t header = has_wide_title(rows, count) ? 1 : 0;
     for (size_t i = 1; i < count && i <= PREAMBLE_ROWS_MAX; i++)
         if (heads_table(rows, count, i))
             header = i;
@@ -117,14 +258,6 @@ bool table_is_total(const table_row *row)
         first++;
     for (size_t i = 0; first < row->count && i < COUNT_OF(WORDS); i++)
         if (text_equal_nocase(text_trim(value_as_text(row->cells[first])), text_of(WORDS[i])))
-            return true;
-    return false;
-}
-
-static bool has_digit(text cell)
-{
-    for (size_t i = 0; i < cell.len; i++)
-        if (cell.ptr[i] >= '0' && cell.ptr[i] <= '9')
             return true;
     return false;
 }

@@ -19,6 +19,14 @@ typedef struct table_row {
 /* The index of the header: 0, unless titles or export details stand above it. */
 size_t table_find_header(const table_row *rows, size_t count);
 
+/* Doubts about the first of `rows` as the header: the second looks more like one, or the first
+ * holds numbers, dates or addresses as the rows under it do. */
+bool table_may_have_title(const table_row *rows, size_t count);
+bool table_lacks_header(const table_row *rows, size_t count);
+
+/* Whatever their case and the spaces around them. `header` has no empty cells at its end. */
+bool table_repeats_header(const table_row *row, const table_row *header);
+
 /* How many of the rows after the first have as many cells as it has. */
 size_t table_fitting_rows(const table_row *rows, size_t count);
 

@@ -11,8 +11,17 @@ static value eval_local(run *r, const node *n)
     return r->locals[n->slot];
 }
 
-static value fail_for_column(run *r, const node *at, const shape *header, text name)
+static bool has_cell(run *r, value row, text loose_name)
 {
+    for (size_t i = 0; loose_name.len > 0 && i < row.len; i++)
+        if (text_equal(key_loosen(r->mem, value_as_text(row.map->items[i])), loose_name))
+            return true;
+    return false;
+}
+
+static value fail_for_column(run *r, const node *at, value row, text name)
+{
+    const shape *header = row.map->shape;
     suggestion search = {.typed = key_loosen(r->mem, name)};
     writer listed = {.mem = r->mem};
     text closest = {0};
@@ -29,6 +38,11 @@ static value fail_for_column(run *r, const node *at, const shape *header, text n
     if (closest.len && search.distance == 0)
         return run_fail(r, at, "several columns could be \"%.*s\"; write one exactly: %.*s",
                         TEXT_ARGS(name), TEXT_ARGS(columns));
+    if (has_cell(r, row, search.typed))
+        return run_fail(r, at,
+                        "there is no column \"%.*s\", but this row holds that name and looks like "
+                        "the header; give its line as `header_line`. The columns are %.*s",
+                        TEXT_ARGS(name), TEXT_ARGS(columns));
     if (closest.len)
         return run_fail(r, at, "there is no column \"%.*s\"; did you mean \"%.*s\"?",
                         TEXT_ARGS(name), TEXT_ARGS(closest));
@@ -43,7 +57,7 @@ value run_field(run *r, const node *at, value base, text name)
     if (base.kind == VALUE_MAP) {
         const value *item = map_find(base, name);
         if (!item && base.map->shape->loose_keys)
-            return fail_for_column(r, at, base.map->shape, name);
+            return fail_for_column(r, at, base, name);
         return item ? *item : VALUE_NIL;
     }
     const char *advice = "";

@@ -168,6 +168,39 @@ static status choose_header(decoder *self, const table_row *rows, size_t count, 
     return STATUS_OK;
 }
 
+/* `rows` start at the header. Gives NULL if nothing speaks against it, or the user chose it. */
+static const char *doubt_header(const decoder *self, const table_row *rows, size_t count)
+{
+    if (map_get(self->options, "header").kind == VALUE_BOOL ||
+        map_int(self->options, "header_line", 0) != 0)
+        return NULL;
+    if (table_may_have_title(rows, count))
+        return string_format(self->mem,
+                             "line %" PRIu64 " is taken as the header, but line %" PRIu64
+                             " looks like one too; set `header_line: %" PRIu64 "` if a title "
+                             "stands above it, or `header: true` if not",
+                             rows[0].line, rows[1].line, rows[1].line);
+    if (table_lacks_header(rows, count))
+        return string_format(self->mem,
+                             "line %" PRIu64 " is taken as the header, but looks like data; set "
+                             "`columns` or `header: false` if it is, or `header: true` if not",
+                             rows[0].line);
+    return NULL;
+}
+
+static void keep_header(decoder *self, const table_row *rows, size_t count)
+{
+    self->doubt = doubt_header(self, rows, count);
+    if (self->doubt)
+        decoder_note(self, "%s: %s", self->name, self->doubt);
+    size_t width = table_used_width(rows);
+    if (table_lacks_header(rows, count) ||
+        (width == 1 && map_get(self->options, "header").kind == VALUE_BOOL))
+        return;
+    self->header.cells = value_copy(self->mem, value_list(rows->cells, width)).items;
+    self->header.count = width;
+}
+
 /* Unnamed columns at the end count only if they hold something. */
 static size_t plan_width(const table_row *header, const table_row *data, size_t count,
                          table_plan *plan)
@@ -199,6 +232,7 @@ status decoder_plan_table(decoder *self, const table_row *rows, size_t count, ta
         size_t at = 0;
         TRY(choose_header(self, rows, count, &at, err));
         out->header_rows = at + 1;
+        keep_header(self, rows + at, count - at);
         if (names.len == 0) {
             names = value_list(rows[at].cells, rows[at].count);
             width = plan_width(&rows[at], rows + at + 1, count - at - 1, out);

@@ -22,6 +22,8 @@ struct decoder {
     void *state;
     const shape *columns; /* Of a table. */
     uint64_t title_end;   /* The header's line, if what is above it was taken for a title. */
+    const char *doubt;    /* Why the row taken for the header may not be one. */
+    table_row header;     /* To know it if it comes again. No cells if such a row is data. */
     char separator;       /* Of CSV whose cells are taken as they stand, untrimmed. */
     bool single;          /* The file is one value, not records. */
     uint64_t position;    /* Of the next record. */
@@ -93,3 +95,6 @@ typedef struct table_plan {
 status decoder_plan_table(decoder *self, const table_row *rows, size_t count, table_plan *out,
                           error *err);
 void decoder_note_total(decoder *self, uint64_t line);
+
+/* A repeated header is passed over, unless it is a lone cell, which may as well be data. */
+#define LONE_HEADER_ADVICE "it repeats the header; remove it, or set `header: true` if it is data"

@@ -24,6 +24,8 @@ static status read_rows(decoder *table, value *out, error *err)
         return error_set(err, STATUS_INVALID,
                          "line %" PRIu64 " looks like the header, under a title; set `header_line`",
                          table->title_end);
+    if (table->doubt)
+        return error_set(err, STATUS_INVALID, "%s", table->doubt);
     value *rows = NULL;
     size_t count = 0;
     for (bool more = true; more;) {

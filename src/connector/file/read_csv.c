@@ -246,6 +246,20 @@ static const char *find_problem(const decoder *self, arena *mem, const csv_row *
                                             : "put quotes around a cell that holds the separator");
 }
 
+/* Runs for every row, so the length and first byte of one cell rule out nearly all of them. */
+static bool is_header_again(const table_row *header, text last_name, const value *cells,
+                            size_t count)
+{
+    if (last_name.len == 0 || count < header->count)
+        return false;
+    value cell = cells[header->count - 1];
+    if (header->count > 1 &&
+        (cell.len != last_name.len || (*cell.ptr | ' ') != (*last_name.ptr | ' ')))
+        return false;
+    return cell.len >= last_name.len &&
+           table_repeats_header(&(table_row){.cells = cells, .count = count}, header);
+}
+
 static void parse_rows(const decoder *self, arena *mem, source_page *page)
 {
     const dialect *file = self->state;
@@ -253,6 +267,10 @@ static void parse_rows(const decoder *self, arena *mem, source_page *page)
     bool may_be_misencoded = text_utf8_prefix(page->raw) < page->raw.len;
     csv_reader in = csv_reader_make(mem, page->raw, file->separator, page->first_position);
     in.trims = file->trims;
+    const table_row header = self->header;
+    text last_name = header.count ? value_as_text(header.cells[header.count - 1]) : TEXT("");
+    if (file->trims)
+        last_name = text_trim(last_name);
     map_body *body = NULL;
     for (csv_row row;;) {
         if (!body)
@@ -262,6 +280,11 @@ static void parse_rows(const decoder *self, arena *mem, source_page *page)
         if (row.blank)
             continue;
         const char *problem = find_problem(self, mem, &row, body->items, may_be_misencoded);
+        if (!problem && is_header_again(&header, last_name, body->items, row.count)) {
+            if (header.count > 1)
+                continue;
+            problem = LONE_HEADER_ADVICE;
+        }
         if (problem) {
             page_add_problem(
                 page, mem, row.line, row.raw,
@@ -276,11 +299,32 @@ static void parse_rows(const decoder *self, arena *mem, source_page *page)
     }
 }
 
+/* A download that failed or wanted a sign-in leaves a page under the file's name. */
+static status refuse_markup(decoder *self, error *err)
+{
+    static const char *const OPENINGS[] = {"<!doctype", "<html",  "<head",   "<body", "<meta",
+                                           "<table",    "<style", "<script", "<!--",  "<?xml"};
+    text start;
+    TRY(decoder_peek(self, KIB, &start, err));
+    start = text_trim(start);
+    for (size_t i = 0; i < COUNT_OF(OPENINGS); i++) {
+        text tag = text_of(OPENINGS[i]);
+        if (start.len > tag.len && text_equal_nocase(text_slice(start, 0, tag.len), tag) &&
+            strchr("> \t\r\n", start.ptr[tag.len]))
+            return error_set(err, STATUS_INVALID,
+                             "it is an HTML page or XML, not CSV, as when a download gives a "
+                             "sign-in or error page; export it again as CSV, or set `format: text` "
+                             "or `format: xml` to read it as it is");
+    }
+    return STATUS_OK;
+}
+
 static status open_table(decoder *self, char usual_separator, error *err)
 {
     char stated = 0;
     TRY(separator_of(self->options, &stated, err));
     TRY(decoder_start_text(self, err));
+    TRY(refuse_markup(self, err));
     TRY(read_separator_line(self, &stated, err));
     self->state = arena_copy(self->mem, &(dialect){.separator = usual_separator}, sizeof(dialect));
     self->next = next_rows;

@@ -105,6 +105,12 @@ static size_t add_record(const decoder *self, arena *mem, const xlsx_row *row, s
             problem =
                 "it has a cell outside the table; name that column in the header, or clear it";
     }
+    table_row record = {.cells = items, .count = self->columns->count};
+    if (!problem && self->header.count > 0 && table_repeats_header(&record, &self->header)) {
+        if (self->header.count > 1)
+            return size_bytes;
+        problem = LONE_HEADER_ADVICE;
+    }
     if (problem) {
         item.value = value_list(row->cells.cells, row->cells.count);
         item.problem =

@@ -140,8 +140,16 @@ static status view_csv(duckdb_script *s, const relation *r, char separator, erro
     buf_add_string(out, "}, force_not_null = [");
     for (size_t i = 0; i < r->column_count; i++)
         buf_format(out, "'c%zu', ", i);
+    /* A row that starts as the header does is left for Galley to judge. */
+    text first = r->columns[0]->key;
+    buf_format(
+        out,
+        "]) WHERE CASE WHEN starts_with(c0, chr(65279)) OR strlen(c0) = %zu AND lower(c0) = lower(",
+        first.len);
+    duckdb_add_text(out, s->work->ctx->mem, first);
+    buf_add_string(out, ") THEN error('galley: repeated CSV header')");
     /* Looking at every cell takes half as long again as the rest of a typical query. */
-    buf_add_string(out, "]) WHERE CASE WHEN c0 >= '!' THEN true ELSE ");
+    buf_add_string(out, " WHEN c0 >= '!' THEN true ELSE ");
     if (s->reading == READING_QUICK) {
         buf_add_string(out, "error('" DUCKDB_BLANK_ROW "') END");
         return STATUS_OK;

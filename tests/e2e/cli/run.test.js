@@ -72,7 +72,10 @@ test("a failed record exits with 1, and is shown with the command that resumes i
   const { code, stdout } = await ws.run("run", "copy.yaml", "--events", "in.jsonl");
   assert.equal(code, 1);
   assert.match(stdout, /4 records: 3 succeeded, 1 failed/);
-  assert.match(stdout, /Record 3 failed at line 8 \(fail\): Three is unlucky\n {2}\{"id":3\}/);
+  assert.match(
+    stdout,
+    /Record 3 failed in the step at recipe line 8 \(fail\): Three is unlucky\n {2}\{"id":3\}/,
+  );
   assert.match(stdout, /galley retry 1\n/);
 });
 

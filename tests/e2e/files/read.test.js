@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { workspace } from "../support/index.js";
-import { readFile, runRecipe } from "./support.js";
+import { copyRecipe, readFile, runRecipe, writeRecords } from "./support.js";
 
 const CLEAN = 'id,name,city\n007,Zoë,"Paris, TX"\n8,NA,\n';
 const ROWS = [
@@ -23,6 +23,8 @@ const SAVED = {
   "a separator ending each row": CLEAN.replaceAll("\n", ",\n"),
   "a title": `Contacts, March 2024\n\n${CLEAN}`,
   "a padded title": `Contacts,,\n${CLEAN}`,
+  "a repeated header": CLEAN.replace("8,", "id,name,city\n8,"),
+  "a second file joined on": CLEAN.replace("8,", '\uFEFF"ID","Name","City"\r\n8,'),
   "export details": `Exported:,2024-03-01\nBy:,Ada\n${CLEAN}`,
 };
 
@@ -58,6 +60,75 @@ test("odd but sound tables are not mistaken for titles or other separators", asy
   ]) {
     assert.deepEqual((await readFile(t, "in.csv", content)).rows, expected);
   }
+});
+
+test("a title as wide as the table is passed over, or pointed out if in doubt", async (t) => {
+  const clear = await readFile(t, "in.csv", "Report, March 2024\nid,name\n1, Ada\n");
+  assert.deepEqual(clear.rows, [{ id: "1", name: " Ada" }]);
+  assert.match(clear.said, /took line 2 as the header/);
+  for (const content of [
+    "Report, March 2024\nname,city\nAda,Paris\n",
+    "Report,March\nname,email\nAda,ada@example.com\n",
+  ]) {
+    const { rows, said } = await readFile(t, "in.csv", content);
+    assert.equal(rows.length, 2);
+    assert.match(said, /line 2 looks like one too; set `header_line: 2`/);
+  }
+  const write = { "file.write": { path: "out.jsonl", record: "=[row.city]" } };
+  const ws = await workspace(t, { "in.csv": "Report,March\nName,City\nAda,Paris\n" });
+  const { said } = await runRecipe(ws, {
+    steps: [
+      { id: "rows", "file.read": { path: "in.csv" } },
+      { for: "row", in: "=rows", do: [write] },
+    ],
+  });
+  assert.match(said, /looks like the header; give its line as `header_line`/);
+});
+
+test("a first row that looks like data is pointed out, and true headers are not", async (t) => {
+  for (const content of [
+    "1,Ada\n2,Bob\n",
+    "Ada,ada@example.com\nBob,bob@example.com\n",
+    "Ada,2024-03-01T10:00:00Z\nBob,2024-03-02T11:00:00Z\n",
+    "1,Ada\n",
+  ]) {
+    const { said } = await readFile(t, "in.csv", content);
+    assert.match(said, /line 1 is taken as the header, but looks like data; set `columns`/);
+  }
+  for (const [content, options] of [
+    ["country,2023,2024\nFrance,1.5,17\n"],
+    ["id,1,2\n7,3,4\n"],
+    ["name,age\nAda,N/A\nBob,3\n"],
+    ["1,Ada\n2,Bob\n", { header: true }],
+  ]) {
+    const { code, said } = await readFile(t, "in.csv", content, options);
+    assert.equal(code, 0);
+    assert.doesNotMatch(said, /as the header/);
+  }
+});
+
+test("a header is known again far down, and rows that only resemble it are kept", async (t) => {
+  const part = `a,b\n${"1,b\n".repeat(100)}`;
+  assert.equal((await readFile(t, "in.csv", part + part)).rows.length, 200);
+  const lone = "word\ntea\nword\n";
+  assert.match((await readFile(t, "in.csv", lone)).said, /line 3: it repeats the header/);
+  assert.equal((await readFile(t, "in.csv", lone, { header: true })).rows.length, 2);
+});
+
+test("a workbook's repeated header is passed over too", async (t) => {
+  const header = { id: "id", name: "name", city: "city" };
+  const { ws } = await writeRecords(t, [ROWS[0], header, ROWS[0]], { path: "a.xlsx" });
+  assert.deepEqual((await runRecipe(ws, copyRecipe({ path: "a.xlsx" }))).rows, [ROWS[0], ROWS[0]]);
+});
+
+test("a web page saved as CSV is refused, and markup in cells is not", async (t) => {
+  for (const page of ["<!DOCTYPE html>\n<p>Sign in</p>\n", '\uFEFF\n<html lang="en">\n</html>']) {
+    const { code, rows, said } = await readFile(t, "in.csv", page);
+    assert.deepEqual({ code, rows }, { code: 1, rows: [] });
+    assert.match(said, /it is an HTML page.*`format: text`/);
+  }
+  const { rows } = await readFile(t, "in.csv", "<header>,b\n<html>,2\n");
+  assert.deepEqual(rows, [{ "<header>": "<html>", b: "2" }]);
 });
 
 test("options settle what cannot be worked out", async (t) => {

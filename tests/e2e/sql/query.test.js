@@ -228,3 +228,12 @@ test("without DuckDB the job pauses and says what to install", async (t) => {
   assert.equal(code, 3);
   assert.match(stdout + stderr, /needs the duckdb program/);
 });
+
+onBothEngines("a repeated header is not a row", async (t, engine) => {
+  for (const again of ["id,name", "\uFEFFID,Name"]) {
+    const files = { "a.csv": `id,name\n1,Ada\n${again}\n2,Bob\n` };
+    const step = { engine, files: { a: "a.csv" }, sql: "SELECT count(*) AS n FROM a" };
+    const { rows, said } = await query(t, files, step);
+    assert.deepEqual(rows, [{ n: 2 }], said);
+  }
+});
