@@ -166,11 +166,15 @@ static void finish(hub *h, runner *r)
     queue_compact(&h->queue);
     set_status(r, r->ended_as, r->ended_message);
     r->attempts = r->ended_attempts;
+    if (!r->job)
+        r->backoff_us = r->line->start_backoff_us;
     r->backoff_us = r->backoff_us ? r->backoff_us * 2 : BACKOFF_FIRST_US;
     r->backoff_us = r->backoff_us < BACKOFF_MAX_US ? r->backoff_us : BACKOFF_MAX_US;
     r->wake_us = r->status == JOB_PAUSED ? r->ended_wake_us : 0;
     r->resume_us = r->wake_us ? r->wake_us : clock_now_us() + r->backoff_us;
     r->backoff_us = r->wake_us ? 0 : r->backoff_us;
+
+    r->line->start_backoff_us = !r->job && r->status == JOB_PAUSED ? r->backoff_us : 0;
 
     r->is_active = false;
     h->active_count--;
@@ -193,6 +197,15 @@ static bool is_allowed(hub *h, const served *s, job_id job)
            !map_find(h->groups_off, text_of(work.group)) && duties_allow(h, &work, &reason);
 }
 
+static bool has_room(const hub *h, const group *g)
+{
+    size_t running_count = 0;
+    for (const runner *r = h->runners; r; r = r->next)
+        running_count += (r->is_active || r->status == JOB_RUNNING) && r->line->group &&
+                         strcmp(r->line->group, g->name) == 0;
+    return g->concurrency == 0 || running_count < g->concurrency;
+}
+
 static void tend_runners(hub *h, int64_t now_us)
 {
     for (runner *r = h->runners, *next = NULL; r; r = next) {
@@ -206,7 +219,7 @@ static void tend_runners(hub *h, int64_t now_us)
         const served *s = edition_find(h->edition, text_of(r->line->name));
         if (!r->job)
             remove_runner(h, r);
-        else if (s && is_allowed(h, s, r->job))
+        else if (s && has_room(h, &s->recipe->serving.group) && is_allowed(h, s, r->job))
             relaunch(h, r, true);
     }
 }
@@ -214,14 +227,14 @@ static void tend_runners(hub *h, int64_t now_us)
 /* Marks the recipes of the group that may start a job now, and gives whether any may. */
 static bool open_lines(hub *h, const group *g)
 {
-    size_t running_count = 0;
+    if (!has_room(h, g))
+        return false;
     for (size_t i = 0; i < h->edition->count; i++)
         h->edition->recipes[i].line->running_count = h->edition->recipes[i].line->paused_count = 0;
     for (const runner *r = h->runners; r; r = r->next) {
         bool is_running = r->is_active || r->status == JOB_RUNNING;
         r->line->running_count += is_running;
         r->line->paused_count += !is_running && r->status == JOB_PAUSED && !r->wake_us;
-        running_count += is_running && r->line->group && strcmp(r->line->group, g->name) == 0;
     }
     bool any = false;
     for (size_t i = 0; i < h->edition->count; i++) {
@@ -236,7 +249,7 @@ static bool open_lines(hub *h, const group *g)
                           (!has_key || g->order == ORDER_KEY);
         of->may_start = of->pending_count > 0 && of->paused_count == 0 &&
                         (of->running_count == 0 || doubles_up) &&
-                        (g->concurrency == 0 || running_count < g->concurrency) &&
+
                         is_allowed(h, s, 0);
         any = any || of->may_start;
     }

@@ -17,6 +17,7 @@ typedef struct line {
     int64_t wait_max_us;
     bool is_stranded; /* Its events have been reported as having no recipe. */
     bool may_start;
+    int64_t start_backoff_us;           /* While its jobs cannot even be made. */
     size_t running_count, paused_count; /* Of jobs. */
     atomic_size_t pending_count;
     atomic_size_t arriving_count; /* Accepted, but not yet stored. */

@@ -198,6 +198,14 @@ static status fail_for_time(runner *r, job_result *result, error *err)
                             &(checkpoint){.status = JOB_FAILED, .message = result->message}, err);
 }
 
+static void tell_duties(const attempt *a, const job_result *result)
+{
+    hub *h = a->runner->hub;
+    for (size_t i = 0; i < h->duties_started; i++)
+        if (HUB_DUTIES[i]->attempt_ended)
+            HUB_DUTIES[i]->attempt_ended(h->duty_states[i], &a->work, result);
+}
+
 static void announce(attempt *a, const job_result *result)
 {
     hub *h = a->runner->hub;
@@ -208,9 +216,7 @@ static void announce(attempt *a, const job_result *result)
         hub_log(h, result->status == JOB_PAUSED ? "warning" : "error", a->work.recipe, result->id,
                 "the job is %s%s%s", job_status_name(result->status),
                 result->message[0] ? ": " : "", result->message);
-    for (size_t i = 0; i < h->duties_started; i++)
-        if (HUB_DUTIES[i]->attempt_ended)
-            HUB_DUTIES[i]->attempt_ended(h->duty_states[i], &a->work, result);
+    tell_duties(a, result);
 }
 
 static status run_attempt(attempt *a, error *err)
@@ -230,8 +236,15 @@ static status run_attempt(attempt *a, error *err)
                      .stop = &r->stop,
                      .pauses_to_wait = true};
     job_result result = {0};
-    TRY(r->job ? engine_retry(&host, r->job, &r->retry, &result, err)
-               : run_new(a, &host, &result, err));
+    status ran = r->job ? engine_retry(&host, r->job, &r->retry, &result, err)
+                        : run_new(a, &host, &result, err);
+    if (ran != STATUS_OK && !r->job) {
+        /* A missing secret, say. The events wait, and somebody has to be told. */
+        result = (job_result){.status = JOB_PAUSED, .is_outage = true};
+        (void)snprintf(result.message, sizeof result.message, "%s", err->message);
+        tell_duties(a, &result);
+    }
+    TRY(ran);
     if (result.status == JOB_PAUSED && r->timed_out)
         TRY(fail_for_time(r, &result, err));
     r->ended_wake_us = result.wake_us;

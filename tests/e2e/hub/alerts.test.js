@@ -89,3 +89,20 @@ test("a budget and a quiet trigger alert, and an alert that is refused is sent a
   assert.match(hub.output.stderr, /cannot send an alert.* answered 500/);
   assert.doesNotMatch(hub.output.stderr, /hush/);
 });
+
+test("a job that cannot start for a missing secret is an alert, and runs once that is set", async (t) => {
+  const [api, pager] = [await mockServer(t), await mockServer(t)];
+  const ws = await workspace(t, {
+    "galley.yaml": {
+      connections: { crm: { connector: "http", url: api.url, token: '=secret("crm_token")' } },
+      alerts: [{ webhook: pager.url, gather: 0 }],
+    },
+    "recipes/a.yaml": onWebhook([{ "http.request": { url: "/" } }]),
+  });
+  await (await startHub(ws)).post("a", {});
+  await pager.received(1);
+  assert.deepEqual(problemsOf(pager.requests[0].json), ["broken_connection a"]);
+  assert.match(pager.requests[0].json.text, /crm_token/);
+  await ws.run("secret", "set", "crm_token", { input: "sesame" });
+  await api.received(1);
+});
