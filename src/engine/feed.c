@@ -12,7 +12,8 @@
 
 /* With fewer lanes than this at remote actions, reading on is always worth it. */
 enum {
-    APPETITE_MIN = 2048
+    APPETITE_MIN = 2048,
+    CHUNKS_PER_CPU = 6
 };
 
 #define RETIRED_BYTES_MAX (4 * MIB)
@@ -132,12 +133,15 @@ static bool wants_more(const feed *f, bool starving)
         size_bytes += chunk_size_bytes(c);
         requests += c->request_count;
     }
-    for (const chunk *c = f->early; c; c = c->next)
+    for (const chunk *c = f->early; c; c = c->next, count++)
         size_bytes += chunk_size_bytes(c);
     if (count == 0)
         return true;
     if (f->serial || size_bytes >= FEED_BYTES_MAX || f->job->is_congested)
         return false;
+    /* With no batch to fill, running ahead of one slow chunk would only take memory. */
+    if (requests == 0)
+        return count < CHUNKS_PER_CPU * cpu_count();
     return requests < APPETITE_MIN + dispatch_appetite(f->job) || (starving && !f->reading_count);
 }
 
