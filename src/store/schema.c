@@ -9,18 +9,19 @@ static const char *const KEY_SCHEMA[] = {
 };
 
 static const char *const *const MIGRATIONS[] = {
-    KEY_SCHEMA,        /* 1 */
-    JOBS_SCHEMA,       /* 2 */
-    USAGE_SCHEMA,      /* 3 */
-    PROGRESS_SCHEMA,   /* 4 */
-    RECORDS_SCHEMA,    /* 5 */
-    VAULT_SCHEMA,      /* 6 */
-    INBOX_SCHEMA,      /* 7 */
-    ACCOUNTS_SCHEMA,   /* 8 */
-    TOPICS_SCHEMA,     /* 9 */
-    CACHE_SCHEMA,      /* 10 */
-    TABLES_SCHEMA,     /* 11 */
-    USAGE_HOUR_SCHEMA, /* 12 */
+    KEY_SCHEMA,         /* 1 */
+    JOBS_SCHEMA,        /* 2 */
+    USAGE_SCHEMA,       /* 3 */
+    PROGRESS_SCHEMA,    /* 4 */
+    RECORDS_SCHEMA,     /* 5 */
+    VAULT_SCHEMA,       /* 6 */
+    INBOX_SCHEMA,       /* 7 */
+    ACCOUNTS_SCHEMA,    /* 8 */
+    TOPICS_SCHEMA,      /* 9 */
+    CACHE_SCHEMA,       /* 10 */
+    TABLES_SCHEMA,      /* 11 */
+    USAGE_HOUR_SCHEMA,  /* 12 */
+    USAGE_INDEX_SCHEMA, /* 13 */
 };
 
 static status read_version(store *db, arena *mem, size_t *out, error *err)

@@ -16,3 +16,4 @@ extern const char *const TOPICS_SCHEMA[];
 extern const char *const CACHE_SCHEMA[];
 extern const char *const TABLES_SCHEMA[];
 extern const char *const USAGE_HOUR_SCHEMA[];
+extern const char *const USAGE_INDEX_SCHEMA[];

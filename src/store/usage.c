@@ -35,6 +35,19 @@ const char *const USAGE_HOUR_SCHEMA[] = {
     NULL,
 };
 
+/* The usual report is by recipe. These give its rows in that order, with no sorting. */
+const char *const USAGE_INDEX_SCHEMA[] = {
+    "CREATE INDEX usage_by_recipe ON usage (environment, project, recipe, tasks, tasks_as_written,"
+    " calls)",
+    "CREATE INDEX usage_jobs_by_recipe ON usage_jobs (environment, project, recipe, jobs)",
+    NULL,
+};
+
+/* A shorter period is quicker to sort than all history is to scan. */
+enum {
+    INDEXED_DAYS_MIN = 93
+};
+
 const char *const USAGE_DIMENSION_NAMES[] = {
     "day", "month", "environment", "project", "recipe", "step", "connector", "connection", NULL};
 
@@ -129,15 +142,18 @@ status store_usage(store *db, arena *mem, const usage_filter *filter,
                    const bool by[USAGE_DIMENSION_COUNT], value *steps, value *jobs, error *err)
 {
     txn t = txn_read(db, err);
+    bool is_long = filter->last_day - filter->first_day >= INDEXED_DAYS_MIN;
+    bool by_index = is_long && !by[USAGE_DAY] && !by[USAGE_MONTH];
     const char *of_steps = summing_sql(
         &t.scratch, by, USAGE_DIMENSION_COUNT,
         "sum(tasks) AS tasks, sum(tasks_as_written) AS tasks_as_written, sum(calls) AS calls",
-        "usage u" STEPS_WHERE);
+        by_index ? "usage u INDEXED BY usage_by_recipe" STEPS_WHERE : "usage u" STEPS_WHERE);
     const char *of_jobs =
         summing_sql(&t.scratch, by, USAGE_STEP,
                     "sum(jobs) FILTER (WHERE status IN ('succeeded', 'stopped')) AS jobs_succeeded,"
                     " sum(jobs) FILTER (WHERE status IN ('partial', 'failed')) AS jobs_failed",
-                    "usage_jobs u" JOBS_WHERE);
+                    by_index ? "usage_jobs u INDEXED BY usage_jobs_by_recipe" JOBS_WHERE
+                             : "usage_jobs u" JOBS_WHERE);
     *steps = txn_rows(&t, mem, SQL(of_steps, STEPS_PARAMS(&t, filter)));
     *jobs = txn_rows(&t, mem, SQL(of_jobs, JOBS_PARAMS(&t, filter)));
     if (list_count(*steps) > USAGE_ROWS_MAX || list_count(*jobs) > USAGE_ROWS_MAX)
