@@ -134,7 +134,10 @@ static status view_csv(duckdb_script *s, const relation *r, char separator, erro
     buf *out = &s->views;
     add_selection(out, r, false);
     TRY(link_files(s, "read_csv", map_get(relation_files(r), "files"), err));
-    buf_format(out, ", " CSV_OPTIONS ", header = true, delim = chr(%d), columns = {", separator);
+    /* With its own choice of 32 MB a buffer, DuckDB's memory grows with the file. */
+    buf_format(out,
+               ", " CSV_OPTIONS ", buffer_size = %zu, header = true, delim = chr(%d), columns = {",
+               2 * LINE_BYTES_USUAL, separator);
     for (size_t i = 0; i < r->column_count; i++)
         buf_format(out, "c%zu: 'VARCHAR', ", i);
     buf_add_string(out, "}, force_not_null = [");
