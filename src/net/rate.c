@@ -1,6 +1,8 @@
 /* rate.c: a limiter that is one number, the time of the next free turn. */
 #include "net/rate.h"
 
+#include <sodium.h>
+
 bool net_rate_parse(text written, int64_t *interval_us)
 {
     static const struct {
@@ -56,4 +58,14 @@ void net_rate_hold(net_rate *rate, int64_t duration_us)
         if (atomic_compare_exchange_weak(&rate->next_us, &next_us, until_us))
             break;
     }
+}
+
+#define BACKOFF_MAX_US (60 * SECOND_US)
+
+int64_t net_backoff_us(int64_t first_us, int attempts)
+{
+    int64_t wait_us = first_us;
+    for (int i = 1; i < attempts && wait_us <= BACKOFF_MAX_US / 2; i++)
+        wait_us *= 2;
+    return wait_us + wait_us / 1024 * randombytes_uniform(256);
 }

@@ -18,3 +18,7 @@ bool net_rate_wait(net_rate *rate, const cancel *stop);
 
 /* Gives nobody a turn for this long. */
 void net_rate_hold(net_rate *rate, int64_t duration_us);
+
+/* The wait after this many attempts. It doubles each time, and has up to a quarter added at random
+ * so that those who failed together do not come back together. */
+int64_t net_backoff_us(int64_t first_us, int attempts);

@@ -3,7 +3,6 @@
  * never sent a second time. */
 #include <curl/curl.h>
 #include <inttypes.h>
-#include <sodium.h>
 
 #include "base/limits.h"
 #include "net/client.h"
@@ -11,7 +10,6 @@
 #include "value/map.h"
 
 #define FIRST_WAIT_US (250 * MILLISECOND_US)
-#define BACKOFF_MAX_US (60 * SECOND_US)
 /* Asked to wait for longer than this, a job does better to pause. */
 #define WAIT_MAX_US (300 * SECOND_US)
 
@@ -283,14 +281,10 @@ static int attempts_allowed(const sending *s)
     return s->reply->status == 429 ? THROTTLED_ATTEMPTS : DEFAULT_ATTEMPTS;
 }
 
-/* Doubles each time, and adds up to a quarter at random so that those who failed together do not
- * come back together. */
 static bool back_off(const sending *s, int attempts, int64_t asked_us)
 {
-    int64_t wait_us = s->caller->wait_us ? s->caller->wait_us : FIRST_WAIT_US;
-    for (int i = 1; i < attempts && wait_us <= BACKOFF_MAX_US / 2; i++)
-        wait_us *= 2;
-    wait_us += wait_us / 1024 * randombytes_uniform(256);
+    int64_t wait_us =
+        net_backoff_us(s->caller->wait_us ? s->caller->wait_us : FIRST_WAIT_US, attempts);
     if (asked_us && s->own_host)
         net_rate_hold(s->request.rate ? s->request.rate : &s->client->rate, asked_us);
     return clock_sleep(wait_us > asked_us ? wait_us : asked_us, s->caller->stop);

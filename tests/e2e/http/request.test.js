@@ -148,8 +148,16 @@ test("`concurrency` bounds the requests on the wire and the sockets", async (t) 
   assert.equal(sockets.size, 3);
 });
 
-for (const status of [429, 503]) {
-  test(`after ${status} fewer requests go at once, and then more again`, async (t) => {
+const SALESFORCE_CROWDED = JSON.stringify([
+  { errorCode: "REQUEST_LIMIT_EXCEEDED", message: "ConcurrentPerOrgLongTxn Limit exceeded" },
+]);
+
+for (const [connector, status, refusal] of [
+  ["http", 429],
+  ["http", 503],
+  ["salesforce", 403, SALESFORCE_CROWDED],
+]) {
+  test(`after ${status} from ${connector} fewer requests go at once, and then more again`, async (t) => {
     const waiting = [];
     const crowds = [];
     let open = 0;
@@ -158,15 +166,25 @@ for (const status of [429, 503]) {
       // The first four are refused together. Near the end, nobody is answered until three wait.
       if (number <= 4 || (number > 60 && number <= 63)) {
         if (waiting.push(response) === (number <= 4 ? 4 : 3))
-          for (const each of waiting.splice(0)) each.writeHead(number <= 4 ? status : 200).end();
+          for (const each of waiting.splice(0))
+            each.writeHead(number <= 4 ? status : 200).end(number <= 4 ? refusal : "");
         return null;
       }
       crowds.push(++open);
       setTimeout(() => (open--, response.end()), number < 20 ? 10 : 0);
       return null;
     });
-    const connections = { api: { connector: "http", url: api.url } };
-    const step = { "http.request": { url: "/${event.id}" }, retry: { attempts: 2, wait: "50ms" } };
+    const login = await mockServer(t, () => ({
+      json: { access_token: "a", instance_url: api.url },
+    }));
+    const signIn = { url: login.url, client_id: "id", client_secret: "secret", concurrency: 4 };
+    const connections = {
+      api: { connector, url: api.url, ...(connector === "salesforce" && signIn) },
+    };
+    const step = {
+      [`${connector}.request`]: { url: "/${event.id}" },
+      retry: { attempts: 2, wait: "50ms" },
+    };
     const ws = await overEvents(t, numbered(70), [step], { connections });
     assertEnded(await ws.go(), 0, { succeeded: 70 });
     assert.ok(Math.max(...crowds.slice(0, 15)) <= 2, `${crowds}`);
