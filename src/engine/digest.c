@@ -1,13 +1,13 @@
 /* digest.c: BLAKE2b over the store's encoding of values, and over files. */
 #include "engine/digest.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "os/file.h"
 #include "value/codec.h"
 
 void digest_begin(digest *d)
@@ -31,21 +31,18 @@ text digest_end(digest *d, arena *mem)
     return (text){(const char *)hash, crypto_generichash_BYTES};
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 static bool add_names(digest *d, const char *folder)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_visible, alphasort);
-    for (int i = 0; i < count; i++) {
-        digest_add(d, value_bytes(text_of(entries[i]->d_name)));
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return count >= 0;
+    arena mem = {0};
+    const char **names = NULL;
+    size_t count = 0;
+    error ignored;
+    bool is_listed = folder_list(&mem, folder, &names, &count, &ignored) == STATUS_OK;
+    for (size_t i = 0; i < count; i++)
+        if (names[i][0] != '.')
+            digest_add(d, value_bytes(text_of(names[i])));
+    arena_free(&mem);
+    return is_listed;
 }
 
 static bool add_content(digest *d, const char *path)

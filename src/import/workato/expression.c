@@ -38,6 +38,11 @@ expression expression_of(translation *t, binding_power binds, known_kind kind, c
     return (expression){.code = code, .binds = binds, .kind = kind, .has_data = kind != KIND_BOOL};
 }
 
+expression expression_named(translation *t, const char *name)
+{
+    return expression_of(t, BINDS_FULLY, KIND_UNKNOWN, "%s", name);
+}
+
 const char *operand(translation *t, expression e, binding_power needed)
 {
     return e.binds >= needed ? e.code : string_format(t->mem, "(%s)", e.code);

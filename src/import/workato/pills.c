@@ -25,11 +25,6 @@ bool path_take(value *path, const char *name)
     return is_next;
 }
 
-static expression named(translation *t, const char *name)
-{
-    return expression_of(t, BINDS_FULLY, KIND_UNKNOWN, "%s", name);
-}
-
 static expression follow(translation *t, expression at, value path)
 {
     for (size_t i = 0; i < list_count(path); i++) {
@@ -41,7 +36,7 @@ static expression follow(translation *t, expression at, value path)
         if (path.items[i].kind == VALUE_TEXT)
             at = field_of(t, at, value_as_text(path.items[i]));
         else if (text_is(kind, "current_item"))
-            at = within ? named(t, within->item)
+            at = within ? expression_named(t, within->item)
                         : expression_of(t, BINDS_FULLY, KIND_UNKNOWN, "%s[0]", list);
         else if (text_is(kind, "size"))
             at = expression_of(t, BINDS_DEFAULT, KIND_NUMBER, "%s.length() ?? 0", list);
@@ -82,7 +77,7 @@ static expression output_of(translation *t, origin *of, value *path)
 {
     text keyword = map_text(of->step, "keyword");
     if (of->is_todo)
-        return named(t, of->id);
+        return expression_named(t, of->id);
     if (text_is(keyword, "trigger"))
         return trigger_output(t, of, path);
     if (text_is(keyword, "catch"))
@@ -90,22 +85,23 @@ static expression output_of(translation *t, origin *of, value *path)
     if (text_is(keyword, "foreach") && text_is(map_text(of->step, "repeat_mode"), "batch"))
         path_take(path, "batch");
     if (text_is(keyword, "foreach") || (text_is(keyword, "repeat") && path_take(path, "index")))
-        return named(t, of->id);
+        return expression_named(t, of->id);
     if (step_is(of->step, "salesforce", NULL))
         return salesforce_output(t, of, path);
     if (step_is(of->step, "workato_variable", "declare_variable") && list_count(*path) > 0) {
         text name = value_as_text(path->items[0]);
         path_take(path, text_string(t->mem, name));
-        return named(t, variable_name(t, of, name));
+        return expression_named(t, variable_name(t, of, name));
     }
     if (step_is(of->step, "workato_recipe_function", NULL) && path_take(path, "job_id"))
-        return named(t, "job.id"); /* A called recipe runs in its caller's job. */
+        return expression_named(t, "job.id"); /* A called recipe runs in its caller's job. */
     if (step_is(of->step, "workato_recipe_function", NULL) && path_take(path, "job_url"))
         return expression_of(t, BINDS_SUM, KIND_TEXT, "\"/api/v1/jobs/\" + job.id");
     for (size_t i = 0; i < COUNT_OF(RENAMED); i++)
         if (step_is(of->step, RENAMED[i].provider, NULL) && path_take(path, RENAMED[i].output))
-            return RENAMED[i].field[0] ? field_of(t, named(t, of->id), text_of(RENAMED[i].field))
-                                       : named(t, of->id);
+            return RENAMED[i].field[0]
+                       ? field_of(t, expression_named(t, of->id), text_of(RENAMED[i].field))
+                       : expression_named(t, of->id);
     return give_up(t, "a pill reads %s from step %.*s, which has no such output in Galley",
                    json_excerpt(t->mem, *path, 80), TEXT_ARGS(map_text(of->step, "number")));
 }
@@ -135,7 +131,7 @@ static expression output_pill(translation *t, text line, value path)
 static expression property_pill(translation *t, text name)
 {
     map_put(t->properties, name, VALUE_NIL);
-    return field_of(t, named(t, "property"), name);
+    return field_of(t, expression_named(t, "property"), name);
 }
 
 static expression context_pill(translation *t, value path)
@@ -146,7 +142,7 @@ static expression context_pill(translation *t, value path)
                                             {"recipe_id", "job.recipe"}};
     for (size_t i = 0; i < COUNT_OF(FIELDS); i++)
         if (path_take(&path, FIELDS[i][0]))
-            return named(t, FIELDS[i][1]);
+            return expression_named(t, FIELDS[i][1]);
     if (path_take(&path, "job_url"))
         return expression_of(t, BINDS_SUM, KIND_TEXT, "\"/api/v1/jobs/\" + job.id");
     if (path_take(&path, "account_properties") && path.len == 1)

@@ -105,6 +105,7 @@ expression expression_of(translation *t, binding_power binds, known_kind kind, c
                          ...) PRINTF_LIKE(4);
 const char *operand(translation *t, expression e,
                     binding_power needed); /* In brackets if need be. */
+expression expression_named(translation *t, const char *name);
 expression constant_text(translation *t, text words);
 expression as_condition(translation *t, expression e);
 expression as_text(translation *t, expression e);

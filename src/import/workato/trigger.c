@@ -6,21 +6,16 @@ static bool is_function(value step)
     return step_is(step, "workato_recipe_function", "execute");
 }
 
-static expression named(translation *t, const char *code)
-{
-    return expression_of(t, BINDS_FULLY, KIND_UNKNOWN, "%s", code);
-}
-
 /* Galley has the names of headers in lower case; a schema may have them with underscores. */
 static expression header_of(translation *t, value *path)
 {
     if (list_count(*path) == 0)
-        return named(t, "event.headers");
+        return expression_named(t, "event.headers");
     char *name = (char *)text_lower(t->mem, value_as_text(path->items[0])).ptr;
     for (char *c = strchr(name, '_'); c; c = strchr(c, '_'))
         *c = '-';
     *path = value_list(path->items + 1, path->len - 1);
-    return field_of(t, named(t, "event.headers"), text_of(name));
+    return field_of(t, expression_named(t, "event.headers"), text_of(name));
 }
 
 expression trigger_output(translation *t, origin *of, value *path)
@@ -32,21 +27,21 @@ expression trigger_output(translation *t, origin *of, value *path)
         for (size_t i = 0; i < declared.len && !is_declared; i++)
             is_declared =
                 text_equal(map_text(declared.items[i], "name"), value_as_text(path->items[0]));
-        return named(t, is_declared ? "input" : "null");
+        return expression_named(t, is_declared ? "input" : "null");
     }
     if (step_is(of->step, "salesforce", NULL))
         return salesforce_output(t, of, path);
     if (step_is(of->step, "workato_pub_sub", NULL) && path_take(path, "message"))
-        return named(t, "event");
+        return expression_named(t, "event");
     if (step_is(of->step, "workato_api_platform", NULL) ||
         step_is(of->step, "workato_webhooks", NULL)) {
         path_take(path, "context");
         if (path_take(path, "headers"))
             return header_of(t, path);
         if (path_take(path, "request") || path_take(path, "payload"))
-            return named(t, "event.body");
+            return expression_named(t, "event.body");
         if (path_take(path, "params"))
-            return named(t, "event.query");
+            return expression_named(t, "event.query");
     }
     return give_up(t, "a pill reads something from the trigger that Galley's does not give");
 }
